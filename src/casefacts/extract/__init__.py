@@ -1,0 +1,1 @@
+"""Deterministic extraction: from a message to records, each with its evidence."""

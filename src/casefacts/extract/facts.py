@@ -1,0 +1,252 @@
+"""The customer's values, and whether a new one corrects an earlier one, joins it, or leaves the matter open.
+
+An earlier value is `superseded` only when the words single it out. When they might, it falls back to `stated`.
+"""
+
+import re
+from difflib import SequenceMatcher
+from typing import Literal
+
+from casefacts.extract.reading import Sentence
+from casefacts.extract.scene import Scene, apart
+from casefacts.extract.values import Value, unit_of
+from casefacts.language.words import term_of
+from casefacts.language.cues import cues_of, stem_class
+from casefacts.language.words import terms_of
+from casefacts.records.record import Record
+
+Verdict = Literal["replaces", "unsure", "joins"]
+NEAR = 3
+VALUE_TYPES = ("id", "amount", "date", "time", "address", "email", "phone", "quantity", "percent", "name", "number", "url", "text")  # fmt: skip
+# A case usually has one of each of these, so a correction finds its mark from any distance.
+_SINGULAR = ("address", "email", "phone")
+# A bare number can stand in for any of these: "make it 130".
+_COUNTED = ("quantity", "amount", "date", "time", "percent", "number", "id")
+_REJECTS = re.compile(
+    r"(?i)(?:\b(?:not|isn['’]?t|wasn['’]?t|instead of|rather than|no longer|ignore|forget|pas|nicht|statt|en vez de|não)"
+    r"(?: (?:the|to|at|on|in|for|from|my|order))*|不是) ?$"
+)
+_REJECTED_AFTER = re.compile(r"(?i) ?(?:(?:is|was) (?:wrong|incorrect|a typo|a mistake|(?:my|our|the) old)|ではなく|じゃなく)")
+_CHANGE_FROM = re.compile(r"(?i)\b(?:chang|switch|swap|updat|mov|correct|amend|reschedul|replac|push)\w* (?:.{0,40} )?from $")
+_GENERIC = frozenset(terms_of("number address id new correct right real actual name date amount total use make send")) | stem_class("verb")
+
+
+def note_values(scene: Scene) -> bool:
+    """Record the values of a customer's message. True if one of them took an earlier one's place."""
+    replaced = False
+    rejected: list[Record] = []
+    fresh: list[tuple[Value, Sentence]] = []
+    for sentence in scene.reading.sentences:
+        for value in sentence.values:
+            if sentence.quoted:
+                if _known(scene, value) is None:
+                    _add(scene, value, sentence, "stated")
+            elif _is_rejected(scene.reading.text, value, sentence):
+                rejected.append(_known(scene, value) or _add(scene, value, sentence, "stated"))
+            else:
+                fresh.append((value, sentence))
+    for value, sentence in fresh:
+        replaced |= _note_value(scene, value, sentence, rejected)
+    for record in rejected:
+        scene.move(record, "stated", scene.reading.own[0])
+    return replaced
+
+
+def doubt_recent_values(scene: Scene) -> None:
+    """A correction whose new value no rule recognized may still have corrected something."""
+    words = next(sentence for sentence in scene.reading.own if "corrects" in sentence.cues)
+    for record in scene.near("customer", VALUE_TYPES, 1):
+        if record.source.event != scene.event and record.status == "current":
+            scene.move(record, "stated", words)
+
+
+def _note_value(scene: Scene, value: Value, sentence: Sentence, rejected: list[Record]) -> bool:
+    known = _known(scene, value)
+    named = next((record for record in rejected if _comparable(record, value) and record is not known), None)
+    if named:
+        rejected.remove(named)
+        rivals, verdict = [named], "replaces"
+    elif known and known.status in ("current", "disputed") and not apart(known.issue, scene.issue_of(sentence)):
+        if "corrects" not in sentence.cues:
+            return False
+        rivals, verdict = _weigh(scene, value, sentence)
+        verdict = "unsure" if verdict == "replaces" else verdict
+    elif known and known.status == "superseded" and not (scene.reading.cues & {"corrects", "changes"}):
+        return False  # mentioning the old address does not bring it back
+    elif known and known.status == "superseded":
+        successor = scene.fold.newest(known)
+        returning = not sentence.question and not _mentions(scene, successor) and "negation" not in sentence.cues
+        if not returning:
+            return False
+        rivals, verdict = [successor], "replaces" if sentence.cues & {"corrects", "changes"} and "old" not in sentence.words else "unsure"
+    else:
+        rivals, verdict = _weigh(scene, value, sentence)
+    if verdict == "replaces":
+        scene.move(rivals[0], "superseded", value)
+        _add(scene, value, sentence, "current", rivals[0])
+        _doubt_clauses_holding(scene, rivals[0], value)
+        return True
+    for rival in rivals if verdict == "unsure" else ():
+        scene.move(rival, "stated", value)
+        _doubt_clauses_holding(scene, rival, value)
+    if known is None or known.status not in ("current", "disputed") or apart(known.issue, scene.issue_of(sentence)):
+        doubtful = "unsure" in sentence.cues or (value.type == "number" and not value.label)
+        _add(scene, value, sentence, "stated" if doubtful else "current", about=rivals[0] if verdict == "unsure" else None)
+    return False
+
+
+def _weigh(scene: Scene, value: Value, sentence: Sentence) -> tuple[list[Record], Verdict]:
+    """The earlier values that `value` may be replacing, and what the words settle about them."""
+    issue = None if value.type == "id" else _issue(scene, value, sentence)
+    types = _COUNTED if value.type == "number" else (value.type, "number") if value.type in _COUNTED else (value.type,)
+    cues = scene.reading.cues
+    reach = 10**9 if "corrects" in cues or value.type in _SINGULAR else NEAR
+    rivals = [
+        record
+        for record in scene.near("customer", types, reach)
+        if record.status in ("current", "stated", "disputed")
+        and _comparable(record, value)
+        and term_of(record.value) != value.term
+        and not apart(record.issue, issue)
+    ]
+    own = [record for record in rivals if record.source.event == scene.event]
+    if own:  # "12 May, no wait, 16 May": only the words between the two can make one correct the other
+        between = scene.reading.text[own[0].source.end : value.start]
+        cues = cues_of(between)
+        if "corrects" in cues and "adds" not in cues and len(terms_of(between)) <= 3:
+            return own[:1], "replaces"
+        if cues & {"corrects", "hesitates"} and "adds" not in cues:
+            return own[:1], "unsure"
+    rivals = [record for record in rivals if record not in own]
+    return _weigh_earlier(scene, value, sentence, rivals, issue) if rivals else ([], "joins")
+
+
+def _weigh_earlier(
+    scene: Scene, value: Value, sentence: Sentence, rivals: list[Record], issue: str | None
+) -> tuple[list[Record], Verdict]:
+    cues = scene.reading.cues
+    corrects, adds = "corrects" in cues, "adds" in sentence.cues or ("adds" in cues and "corrects" not in sentence.cues)
+    if adds and not corrects:
+        return [], "joins"
+    alike = [record for record in rivals if not _named_differently(record, value)]
+    if not alike:
+        near = [record for record in rivals if scene.age(record) <= NEAR]
+        return (near, "unsure") if near and (corrects or "hesitates" in cues) else ([], "joins")
+    likely = _most_likely(scene, value, sentence, alike, issue)
+    if not likely:
+        return [], "joins"
+    if len(likely) > 1 or adds or sentence.question and not corrects or "unsure" in sentence.cues:
+        return likely, "unsure"
+    old = likely[0]
+    if value.type in ("name", "text"):  # too many things have a name for nearness to single one out
+        sure = corrects and bool(value.label and old.key or scene.age(old) <= 1 and len(alike) == 1)
+        return likely, "replaces" if sure else "unsure" if cues & {"corrects", "hesitates", "no"} or sentence.bare else "joins"
+    if corrects:
+        crowded = sum(other.type == value.type for own in scene.reading.own for other in own.values) > 1
+        return likely, "unsure" if crowded else "replaces"
+    if scene.age(old) > NEAR:
+        return likely, "unsure"
+    terse = len(sentence.terms.keys() - terms_of(f"{value.text} {value.label}").keys() - _GENERIC) <= 1
+    if _failed_with(scene, old) or ("hesitates" in cues and terse and "unsure" not in cues):
+        return likely, "replaces"
+    answers_new_question = scene.heard is not None and any(
+        "adds" in question.cues or "other" in question.words for question in scene.heard.questions
+    )
+    return likely, "joins" if answers_new_question and "hesitates" not in cues else "unsure"
+
+
+def _most_likely(scene: Scene, value: Value, sentence: Sentence, rivals: list[Record], issue: str | None) -> list[Record]:
+    """Narrow the rivals by each kind of evidence in turn. More than one left means that nothing settles it."""
+    subject = {term for own in scene.reading.own for term in own.terms} - _GENERIC - terms_of(value.text).keys()
+    label = _label_terms(value.label)
+
+    def shares_subject(record: Record) -> bool:
+        said = scene.sentence_of(record)
+        return said is not None and not subject.isdisjoint(said.terms)
+
+    tests = (
+        lambda record: issue is not None and record.issue == issue,
+        lambda record: not label.isdisjoint(_label_terms(record.key)),
+        lambda record: value.type in ("id", "phone", "email") and _resembles(record.value, value.text),
+        shares_subject,
+    )
+    evidence = False
+    for test in tests:
+        if passing := [record for record in rivals if test(record)]:
+            rivals, evidence = passing, True
+    near = [record for record in rivals if scene.age(record) <= NEAR]
+    if near:
+        rivals = near
+    elif not evidence and value.type not in _SINGULAR:
+        return []
+    current = [record for record in rivals if record.status != "stated"]
+    return current or rivals[:1]
+
+
+def _add(
+    scene: Scene, value: Value, sentence: Sentence, status: str, replaces: Record | None = None, about: Record | None = None
+) -> Record:
+    issue = None if sentence.quoted else _issue(scene, value, sentence)
+    if replaces and not issue:
+        issue = value.text if replaces.issue == replaces.value else replaces.issue
+    key = (replaces and replaces.key) or value.label or None
+    kind = replaces.type if replaces and value.type == "number" else value.type
+    source = scene.span(value)
+    return scene.add("fact", status, kind, value.text, "customer", source, key=key, issue=issue, replaces=replaces, about=about)
+
+
+def _issue(scene: Scene, value: Value, sentence: Sentence) -> str | None:
+    if named := scene.issue_named(value):
+        return named
+    if value.type in ("name", "text"):
+        return None
+    several = sum(other.type == "id" for other in sentence.values) > 1
+    clause = next((part for part in sentence.clauses() if value in part.values), sentence) if several else sentence
+    return scene.issue_of(clause)
+
+
+def _known(scene: Scene, value: Value) -> Record | None:
+    term = value.term
+    return next((record for record in scene.fold.recent("customer", value.type) if term_of(record.value) == term), None)
+
+
+def _mentions(scene: Scene, record: Record) -> bool:
+    term = term_of(record.value)
+    return any(value.term == term for sentence in scene.reading.own for value in sentence.values)
+
+
+def _is_rejected(text: str, value: Value, sentence: Sentence) -> bool:
+    before = text[max(sentence.start, value.start - 60) : value.start]
+    return bool(_REJECTS.search(before) or _CHANGE_FROM.search(before) or _REJECTED_AFTER.match(text, value.end))
+
+
+def _comparable(record: Record, value: Value) -> bool:
+    if "number" in (record.type, value.type):
+        return record.type in _COUNTED and value.type in _COUNTED
+    return record.type == value.type and unit_of(record.type, record.value) == value.unit
+
+
+def _label_terms(label: str | None) -> set[str]:
+    return terms_of(label or "").keys() - _GENERIC
+
+
+def _named_differently(record: Record, value: Value) -> bool:
+    old, new = _label_terms(record.key), _label_terms(value.label)
+    return bool(old and new) and old.isdisjoint(new)
+
+
+def _resembles(old: str, new: str) -> bool:
+    return abs(len(old) - len(new)) <= 2 and SequenceMatcher(None, old.lower(), new.lower()).ratio() >= 0.75
+
+
+def _failed_with(scene: Scene, record: Record) -> bool:
+    """Whether a tool has just failed to find the value, which makes the next one a second try."""
+    calls = scene.near("tool", ("lookup",), 1)
+    return any(call.status == "failed" and record.value.lstrip("#") in call.value for call in calls)
+
+
+def _doubt_clauses_holding(scene: Scene, old: Record, new: Value) -> None:
+    """A request or deadline that names the old value no longer stands as it was said."""
+    for record in scene.fold.of_event[old.source.event]:
+        if record.type in ("request", "preference", "deadline") and old.value in record.value and new.text not in record.value:
+            scene.move(record, "stated", new)

@@ -1,0 +1,103 @@
+"""What a value is called: by its own line ("Order: 1042"), by the words before it, or by the question that it answers."""
+
+import re
+
+from casefacts.extract.values import ID_WORDS, ISSUE_WORDS, Value
+from casefacts.language.words import COURTESY, EMPTY, FUNCTION
+
+_LINE = re.compile(r"(?:[-*•] )?\**(?P<label>[^\W\d_][\w ./#-]{0,30}?)\**[ ]?[:：]\**[ \t]*(?P<value>\S.{0,80}?)[ \t.,;]*")
+_BEFORE = re.compile(
+    r"((?:[^\W\d_][\w-]{0,24} ){0,2}[^\W\d_][\w-]{0,24})\**(?: (?:is|was|are|of|should be)(?: actually| now)?|'s|’s| ?[:=#]\**)? ?\(?$"
+)
+_ASKED = re.compile(
+    r"(?:\b(?:your|the|what|which|what's|many|or|and)|,)(?: (?:and|or|an?|your|the))* ((?:(?!(?:and|or)\b)[^\W\d_][\w-]{0,24} ?){1,4})",
+    re.IGNORECASE,
+)
+_NOT_A_LABEL = FUNCTION - {"id", "no"} | COURTESY
+_PHONE_WORDS = frozenset({"phone", "mobile", "cell", "telephone", "tel", "landline", "whatsapp"})
+_TYPE_WORDS = {
+    "email": frozenset({"email", "e-mail", "mail"}),
+    "phone": _PHONE_WORDS,
+    "address": frozenset({"address", "street"}),
+    "name": frozenset({"name", "city", "company"}),
+    "date": frozenset({"date", "day", "birthday"}),
+    "time": frozenset({"time"}),
+    "amount": frozenset({"amount", "price", "cost", "total"}),
+    "id": ID_WORDS | {"username", "login", "handle"},
+}
+
+
+def own_line(text: str, offset: int, values: list[Value]) -> Value | None:
+    """The value of a `Label: value` line."""
+    line = _LINE.fullmatch(text) if len(text) < 120 else None
+    if line is None or line["value"].startswith("//") or len(values) > 1:
+        return None
+    label, words = line["label"].strip(), line["value"].split()
+    if len(label.split()) > 3 or len(words) > 5 or label.lower() in _NOT_A_LABEL or words[0].lower() in FUNCTION:
+        return None
+    start, end = (offset + place for place in line.span("value"))
+    whole = values and (values[0].start, values[0].end) == (start, end)
+    if values and not whole and values[0].type != "name":
+        return None
+    return Value(values[0].type if whole else "text", start, end, line["value"], label)
+
+
+def label_from_words(value: Value, before: str) -> None:
+    """Name a value by the words that lead up to it, and let that name settle a phone against an id."""
+    found = _BEFORE.search(before)
+    words: list[str] = []
+    for word in reversed(found[1].split(" ") if found else []):
+        if word.lower() in _NOT_A_LABEL:
+            break
+        words.insert(0, word)
+    _label(value, " ".join(words))
+
+
+def asked_for(question: str) -> list[str]:
+    """The things that a question asks for: "your zip code and phone number" gives both."""
+    labels = []
+    for match in _ASKED.finditer(question[:400]):
+        words: list[str] = []
+        for word in match[1].split():
+            if word.lower() in _NOT_A_LABEL:
+                break
+            words.append(word)
+        if words:
+            labels.append(" ".join(words))
+    return list(dict.fromkeys(labels))
+
+
+def label_from_question(answers: list[Value], asked: list[str]) -> None:
+    """Give each bare answer the thing asked for that fits it. Where several fit, it keeps them all."""
+    fits = [[label for label in asked if _type_named(label) == _shape(answer)] for answer in answers]
+    taken = {labels[0] for labels in fits if len(labels) == 1}
+    for answer, labels in zip(answers, fits, strict=True):
+        if not labels:
+            open_ended = ("id", "name", None) if answer.type in ("text", "name", "number", "id") else (None,)
+            labels = [label for label in asked if label not in taken and _type_named(label) in open_ended]
+        if 0 < len(labels) < 4:
+            _label(answer, " or ".join(labels))
+
+
+def is_bare(words: list[str]) -> bool:
+    return 0 < sum(word.isalnum() and word not in EMPTY for word in words) <= 4 and len(words) <= 7
+
+
+def _shape(answer: Value) -> str:
+    return {"text": "name", "number": "id"}.get(answer.type, answer.type)
+
+
+def _type_named(label: str) -> str | None:
+    words = label.lower().split()
+    return next((kind for kind, names in _TYPE_WORDS.items() if not names.isdisjoint(words)), None)
+
+
+def _label(value: Value, label: str) -> None:
+    value.label = label
+    if value.type in ("id", "phone", "number") and label:
+        named = _type_named(label)
+        digits = sum(map(str.isdigit, value.text))
+        if named == "phone" and digits >= 7 and not any(map(str.isalpha, value.text)):
+            value.type = "phone"
+        elif named == "id" and digits > 2 and (value.type != "phone" or not ISSUE_WORDS.isdisjoint(label.lower().split())):
+            value.type = "id"

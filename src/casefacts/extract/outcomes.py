@@ -1,0 +1,98 @@
+"""Whether a tool call did what it was asked to. A call that returned an error, in any form, did not."""
+
+import re
+from typing import Literal
+
+from casefacts.extract.rows import Field, Table, all_fields
+from casefacts.language.cues import cues_of, word_class
+from casefacts.language.words import name_parts, stem
+from casefacts.wire.edit import NO_RESULT
+from casefacts.wire.message import Result
+
+Outcome = Literal["done", "failed", "unknown", "stated"]
+_READS, _READINGS, _VERBS = word_class("reads"), word_class("readings"), word_class("verb")
+STATUS_KEYS = frozenset({"status", "state", "result", "outcome", "decision", "verdict", "estado", "statut", "resultado"})
+_ERROR_KEYS = frozenset({"error", "errors", "err", "exception", "fault", "failure", "failed", "fehler", "erreur", "erro"})
+_OK_KEYS = frozenset({"ok", "success", "succeeded", "successful"})
+_MESSAGE_KEYS = frozenset({"message", "detail", "reason", "msg", "code", "title", "value", "response"})
+_NOTHING = frozenset({"", "null", "false", "[]", "0", "none"})
+_ERROR_OPENING = re.compile(
+    r"\W{0,3}(?:(?i:error|err\b|fail|fatal|exception|traceback|not found|no such|invalid|unable|cannot|could not|timed? ?out)"
+    r"|\w{0,40}(?:Error|Exception)\b|(?i:(?:http(?:/\d\.\d)?|status|code)\W{0,2})?[45]\d\d(?:[ :-]{1,3}(?:[A-Z]|\d\.\d)|$))"
+)
+
+
+def only_reads(name: str) -> bool:
+    parts = name_parts(name.rpartition("__")[2].rpartition(".")[2] or name)
+    if not parts or parts[:2] in (("check", "in"), ("check", "out")):
+        return False
+    if parts[0] in _READS or parts[0] in _VERBS:
+        return parts[0] in _READS
+    return parts[-1] in _READINGS or not _READS.isdisjoint(parts)
+
+
+def is_status(item: Field) -> bool:
+    parts = name_parts(item.key)
+    return not STATUS_KEYS.isdisjoint(parts[-1:]) or parts[-2:] == ("status", "code")
+
+
+def judge(name: str, result: Result, table: Table) -> Outcome:
+    if NO_RESULT in result.text[:200]:
+        return "unknown"
+    if result.is_error:
+        return "failed"
+    reads = only_reads(name)
+    return _judge_data(name, table, reads) if table.structured else _judge_text(result.text.strip(), reads)
+
+
+def _cues(text: str) -> set[str]:
+    return cues_of(" ".join(name_parts(text)) if text.isascii() and " " not in text else text[:300].replace("_", " "))
+
+
+def _judge_text(text: str, reads: bool) -> Outcome:
+    if _ERROR_OPENING.match(text) or text.lower() == "false":
+        return "failed"
+    cues = _cues(text)
+    if reads:  # what a lookup reports may be a failure of something else
+        return "failed" if "fails" in cues and len(text) < 80 and "\n" not in text and "succeeds" not in cues else "done"
+    opening = _cues(re.split(r"[.;\n] ", text[:300])[0])
+    if "fails" in cues:
+        return "stated" if "succeeds" in opening and "fails" not in opening else "failed"
+    return "done" if "waits" not in cues and ("succeeds" in cues or " " not in text and any(map(str.isalnum, text))) else "stated"
+
+
+def _judge_data(name: str, table: Table, reads: bool) -> Outcome:
+    if any(row.name.lower() in _ERROR_KEYS and row.fields and row.parent is table.rows[0] for row in table.rows[:8]):
+        return "failed"
+    if not reads and any("errors" in name_parts(row.name) for row in table.rows[:20]):
+        return "failed"
+    signs: set[str] = set()
+    acts = {stem(part) for part in name_parts(name)}
+    for item in table.top:
+        parts, text = name_parts(item.key), item.text.lower()
+        if not parts:
+            continue
+        is_http_error = (is_status(item) or parts[-1] == "code") and re.fullmatch(r"[45]\d\d", text) and parts[0] != "area"
+        if (not _ERROR_KEYS.isdisjoint(parts[:1] + parts[-1:]) and text not in _NOTHING) or is_http_error:
+            if not reads or item.path == f"$.{item.key}" and parts[0] != "failure":
+                return "failed"
+        elif text == "false" and (parts[-1] in _OK_KEYS or (not reads and stem(parts[-1]) in acts)):
+            return "failed"
+        elif text in ("true", "false"):
+            signs.add(text if parts[-1] in _OK_KEYS or parts[-1].endswith(("ed", "sent")) else "")
+        elif is_status(item) and not (parts == ("state",) and len(text) == 2 and text != "ok"):
+            signs |= {"status " + cue for cue in _cues(item.text)}
+            if reads and text in ("error", "timeout", "not_found", "not found"):
+                return "failed"
+        elif parts[-1] in _MESSAGE_KEYS:
+            signs |= _cues(item.text)
+    if reads:
+        return "done"
+    if "status fails" in signs and not any(stem(word) in acts for item in table.top if is_status(item) for word in name_parts(item.text)):
+        return "failed"
+    if "status waits" in signs:
+        return "stated"
+    confirmed = signs & {"true", "status succeeds"}
+    if not confirmed and (signs & {"fails", "false", "waits"} or next(all_fields(table), None) is None):
+        return "stated"
+    return "done"

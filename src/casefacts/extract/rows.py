@@ -1,0 +1,195 @@
+"""A tool's result as rows of fields, so that it can shrink without separating a value from the id it belongs to."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from casefacts.extract import secrets, values
+from casefacts.language.words import name_parts
+
+DEEPEST = 40
+_SHORT_LIST = 12
+_PROSE_KEYS = frozenset(
+    {"note", "notes", "comment", "comments", "message", "memo", "text", "body", "instructions", "remarks", "content", "review", "feedback"}
+)  # fmt: skip
+_ID_KEYS = frozenset({"id", "ids", "ref", "reference", "number", "no", "code", "sku", "uuid", "key", "serial", "tracking"})
+_NAME_KEYS = frozenset({"name", "title", "label", "description", "merchant", "subject"})
+_PYTHON_LITERAL = re.compile(r"""'((?:[^'\\]|\\.)*+)'|"(?:[^"\\]|\\.)*+"|\b(True|False|None)\b""")
+_LABELLED = re.compile(r"[-*• ]{0,6}([^\W\d_][\w /#-]{0,30}?) ?[:=] ?(\S.{0,400})")
+_TEXT_ROW = re.compile(r"\S(?:[^\n]{0,300}(?=\n|$)|[^\n]{20,300}?[.!?;}](?= )|[^\n]{100,300}(?= )|[^\n]{0,300})")
+_PLAIN_KEY = re.compile(r"[A-Za-z_]\w*")
+
+
+class Number(str):
+    """A JSON number, kept as the text that it was written with."""
+
+
+@dataclass(slots=True)
+class Field:
+    key: str  # "" for a line of plain text
+    text: str  # with secrets hidden
+    path: str | None = None  # JSONPath, or None in plain text, which has a span
+    start: int | None = None
+    group: str = ""  # the nested object that it came from, such as "address"
+    quoted: bool = False  # a string in JSON, as opposed to a number, a boolean or null
+
+    @property
+    def is_prose(self) -> bool:
+        """Free text is data that anyone may have typed. It never becomes a fact."""
+        return not self.key or self.text.count(" ") > 7 or not _PROSE_KEYS.isdisjoint(name_parts(self.key)[-1:])
+
+    @property
+    def is_id(self) -> bool:
+        if len(self.text) < 3 or self.is_prose or self.text in ("true", "false", "null"):
+            return False
+        if not _ID_KEYS.isdisjoint(name_parts(self.key)[-1:]):
+            return True
+        return self.quoted and " " not in self.text and values.type_of(self.text) == "id"
+
+    @property
+    def is_name(self) -> bool:
+        return not _NAME_KEYS.isdisjoint(name_parts(self.key)[-1:]) and not self.is_prose and self.quoted
+
+
+@dataclass(slots=True, eq=False)
+class Row:
+    name: str  # the key of its list or object; "" for the top
+    parent: "Row | None"
+    listed: bool  # one of a collection, as opposed to a part of its parent
+    fields: list[Field] = field(default_factory=list)
+
+
+@dataclass(slots=True)
+class Table:
+    rows: list[Row]  # the top first, then in document order
+    structured: bool
+
+    @property
+    def top(self) -> list[Field]:
+        """The fields that describe the result as a whole, through any envelope."""
+        return [item for row in self.rows[:6] if _is_outer(row) for item in row.fields]
+
+
+def _is_outer(row: Row | None) -> bool:
+    return row is None or (not row.listed and _is_outer(row.parent))
+
+
+def parse(text: str, known_secrets: Iterable[str] = ()) -> Table:
+    data = load(text)
+    top = Row("", None, False)
+    table = Table([top], isinstance(data, dict | list))
+    if table.structured:
+        _Walk(table, known_secrets).into(top, data, "", "$", "", 0)
+    else:
+        _read_text(table, secrets.hide(text, secrets.find(text, known=known_secrets)))
+    return table
+
+
+def load(text: str) -> Any:
+    """JSON with each number as its own text, or None. Python's repr of a dict, which tools often return, counts."""
+    if text.lstrip()[:1] not in ("{", "[", '"'):
+        return None
+    for attempt in (lambda: text, lambda: _PYTHON_LITERAL.sub(_as_json, text)):
+        try:
+            data = json.loads(attempt(), parse_float=Number, parse_int=Number, parse_constant=Number, strict=False)
+        except (ValueError, RecursionError):
+            continue
+        return load(data) if isinstance(data, str) and data != text else data
+    return None
+
+
+def _as_json(match: re.Match[str]) -> str:
+    if match[1] is not None:
+        return '"' + match[1].replace("\\'", "'").replace('"', '\\"') + '"'
+    return {"True": "true", "False": "false", "None": "null"}.get(match[0], match[0])
+
+
+def _read_text(table: Table, text: str) -> None:
+    top = table.rows[0]
+    lines = list(_TEXT_ROW.finditer(text))
+    parent = top
+    for number, line in enumerate(lines):
+        body = line[0].rstrip()
+        labelled = _LABELLED.fullmatch(body)
+        if labelled and not labelled[2].startswith("//") and len(labelled[1].split()) <= 3:
+            item = Field(labelled[1].strip(), labelled[2], start=line.start() + labelled.start(2), quoted=True)
+        else:
+            item = Field("", body, start=line.start(), quoted=True)
+        after_gap = number > 0 and text.count("\n", lines[number - 1].end(), line.start()) > 1
+        if item.key and not item.is_prose:
+            # A blank line or a repeated label starts the next record of a listing.
+            if after_gap or len(parent.fields) > 60 or any(item.key == other.key for other in parent.fields):
+                parent = Row("", top, True)
+                table.rows.append(parent)
+            parent.fields.append(item)
+        elif number == 0:
+            top.fields.append(item)
+        else:
+            table.rows.append(Row("", top, True, [item]))
+
+
+class _Walk:
+    def __init__(self, table: Table, known_secrets: Iterable[str]) -> None:
+        self.rows = table.rows
+        self.known = known_secrets
+
+    def into(self, row: Row, data: Any, key: str, path: str, group: str, depth: int) -> None:
+        if depth > DEEPEST:
+            row.fields.append(Field(key, "…", path))
+        elif isinstance(data, dict):
+            self._object(row, data, key, path, group, depth)
+        elif isinstance(data, list):
+            self._list(row, data, key, path, group, depth)
+        else:
+            text = data if isinstance(data, str) else json.dumps(data)
+            hidden = secrets.hide_field(f"{group} {key}" if group else key, text, self.known)
+            row.fields.append(Field(key or "value", hidden, path, None, group, type(data) is str))
+
+    def _object(self, row: Row, data: dict[str, Any], key: str, path: str, group: str, depth: int) -> None:
+        if _is_collection(data):
+            for name, item in data.items():
+                member = self._row(key, row, True)
+                if name not in item.values():
+                    member.fields.append(Field("key", secrets.hide_field("", name), _child(path, name), quoted=True))
+                self._members(member, item, _child(path, name), "", depth)
+        elif key and not row.listed:
+            self._members(self._row(key, row, False), data, path, "", depth)
+        else:
+            self._members(row, data, path, key, depth)
+
+    def _members(self, row: Row, data: dict[str, Any], path: str, group: str, depth: int) -> None:
+        for name, item in data.items():
+            self.into(row, item, name, _child(path, name), group, depth + 1)
+
+    def _list(self, row: Row, data: list[Any], key: str, path: str, group: str, depth: int) -> None:
+        if not data:
+            row.fields.append(Field(key or "value", "[]", path, None, group))
+        for number, item in enumerate(data):
+            if isinstance(item, dict):
+                self._members(self._row(key, row, True), item, f"{path}[{number}]", "", depth)
+            else:
+                own_row = isinstance(item, list) or len(data) > _SHORT_LIST
+                self.into(self._row(key, row, True) if own_row else row, item, key, f"{path}[{number}]", group, depth + 1)
+
+    def _row(self, name: str, parent: Row, listed: bool) -> Row:
+        self.rows.append(Row(name, parent, listed))
+        return self.rows[-1]
+
+
+def _is_collection(data: dict[str, Any]) -> bool:
+    """An object whose keys are ids rather than field names."""
+    if not data or not all(isinstance(item, dict) for item in data.values()):
+        return False
+    return all(any(map(str.isdigit, name)) or name in item.values() for name, item in data.items()) or (
+        len(data) > 3 and len({tuple(item) for item in data.values()}) == 1
+    )
+
+
+def _child(path: str, name: str) -> str:
+    return f"{path}.{name}" if _PLAIN_KEY.fullmatch(name) else f"{path}[{json.dumps(name, ensure_ascii=False)}]"
+
+
+def all_fields(table: Table) -> Iterator[Field]:
+    return (item for row in table.rows for item in row.fields)

@@ -1,0 +1,133 @@
+"""What the rules may see while they read one message, and how they write down what they find."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from itertools import islice
+
+from casefacts.extract.reading import Reading, Sentence
+from casefacts.extract.values import ISSUE_WORDS, Value
+from casefacts.language.cues import word_class
+from casefacts.language.words import fold
+from casefacts.records.fold import RECENT, Fold
+from casefacts.records.record import Change, Kind, Record, Source, Speaker, may_move
+
+_PRONOUNS = word_class("object")
+
+
+@dataclass(slots=True)
+class Scene:
+    fold: Fold
+    event: int
+    turn: int
+    at: float
+    author: str | None
+    reading: Reading
+    heard: Reading | None  # what the other side said last
+    heard_in: int  # and in which event
+    reading_of: Callable[[int], Reading]
+    records: list[Record] = field(default_factory=list)
+    changes: list[Change] = field(default_factory=list)
+
+    def span(self, part: Sentence | Value) -> Source:
+        return Source(self.event, part.start, part.end)
+
+    def add(
+        self,
+        kind: Kind,
+        status: str,
+        type: str,
+        value: str,
+        by: Speaker,
+        source: Source,
+        *,
+        key: str | None = None,
+        issue: str | None = None,
+        replaces: Record | None = None,
+        about: Record | None = None,
+    ) -> Record:
+        record_id = f"{self.event}.{len(self.records) + 1}"
+        links = (replaces and replaces.id, about and about.id)
+        record = Record(record_id, kind, status, type, value, by, source, key, issue, *links, self.at, self.author, self.turn)
+        self.records.append(record)
+        self.fold.add(record)
+        return record
+
+    def quote(
+        self, kind: Kind, status: str, type: str, by: Speaker, words: Sentence, replaces: Record | None = None
+    ) -> Record:
+        """A record whose value is the clause that stated it."""
+        issue = self.issue_of(words) or (replaces and replaces.issue)
+        return self.add(kind, status, type, words.text, by, self.span(words), issue=issue, replaces=replaces)
+
+    def remark(self, about: Record, words: Sentence, by: Speaker = "customer") -> None:
+        """Keep later words beside the record that they may bear on."""
+        source = self.span(words)
+        if all(other.source != source for other in self.fold.later.get(about.id, ())[-4:]):
+            self.add(about.kind, "stated", "remark", words.text, by, source, issue=about.issue, about=about)
+
+    def move(self, record: Record, status: str, evidence: Source | Sentence | Value) -> None:
+        if record.status != status and may_move(record.kind, record.status, status):
+            change = Change(record.id, status, evidence if isinstance(evidence, Source) else self.span(evidence))
+            self.changes.append(change)
+            self.fold.change(change)
+
+    def age(self, record: Record) -> int:
+        """How many customer messages ago the record was made."""
+        return self.turn - record.turn
+
+    def near(self, by: Speaker, types: Iterable[str], within: int) -> list[Record]:
+        """The records of the last few turns, newest first."""
+        found = []
+        for kind in types:
+            for record in self.fold.recent(by, kind):
+                if self.age(record) > within:
+                    break
+                found.append(record)
+        return sorted(found, key=lambda record: (record.source.event, record.source.start or 0), reverse=True)
+
+    def sentence_of(self, record: Record) -> Sentence | None:
+        if record.source.start is None or record.source.call:
+            return None
+        reading = self.reading if record.source.event == self.event else self.reading_of(record.source.event)
+        return reading.sentence_at(record.source.start)
+
+    def issue_named(self, value: Value) -> str | None:
+        """The issue that an id stands for, in the spelling under which the case first met it."""
+        if value.type != "id":
+            return None
+        known = self.known_issue(value.text)
+        if known or not ISSUE_WORDS.isdisjoint(word.rstrip("s") for word in value.label.lower().split()):
+            return known or value.text
+        if value.label:
+            return None
+        shape = _shape(value.text)
+        return value.text if any(_shape(issue) == shape for issue in self._recent_issues()) else None
+
+    def known_issue(self, text: str) -> str | None:
+        if text in self.fold.issues:
+            return text
+        bare = fold(text).lstrip("#")
+        return next((issue for issue in self._recent_issues() if fold(issue).lstrip("#") == bare), None)
+
+    def issue_of(self, words: Sentence) -> str | None:
+        """The one issue that a clause is about. With two in view it is none: a wrong one would blur them."""
+        sentence = self.reading.sentence_at(words.start) or words
+        views = [words.values, sentence.values, [value for own in self.reading.own for value in own.values]]
+        if self.heard and (sentence.bare or not _PRONOUNS.isdisjoint(words.words)):
+            views.append([value for heard in self.heard.own for value in heard.values])
+        for values in views:
+            if issues := {issue for value in values if (issue := self.issue_named(value))}:
+                return issues.pop() if len(issues) == 1 else None
+        return None
+
+    def _recent_issues(self) -> Iterable[str]:
+        return islice(reversed(self.fold.issues), RECENT)
+
+
+def apart(one: str | None, other: str | None) -> bool:
+    """Whether two things are known to belong to different issues."""
+    return bool(one and other and one != other)
+
+
+def _shape(text: str) -> str:
+    return "".join("9" if char.isdigit() else char for char in text.lstrip("#").upper())

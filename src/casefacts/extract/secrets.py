@@ -1,0 +1,121 @@
+"""Card numbers, passwords and government ids. They are hidden before anything else reads a text.
+
+Hiding keeps the text's length, so spans into the hidden text are spans into the original.
+"""
+
+import re
+from collections.abc import Iterable
+
+from casefacts.language.words import EMPTY, fold, name_parts
+
+HIDDEN = "•"
+_WHOLE = r"passwords?|passcode|passphrase|passwd|pwd|pin(?: code| number)?|cvv2?|cvc2?|security (?:code|answer)|otp|one[- ]time (?:code|password)|(?:2fa|verification) code|api key|secret|contraseña|senha|mot de passe|passwort|kennwort|wachtwoord|пароль|パスワード|暗証番号|密码|비밀번호"
+_LAST_FOUR = r"ssn|social(?: security)?|passport|national (?:insurance|id|identity)|nino|ni number|driver'?s?’?s? licen[cs]e|driving licen[cs]e|tax (?:id|file)|taxpayer id|aadhaar|cpf|dni|nie|pesel|bsn|pasaporte|passeport|reisepass|身份证号?|マイナンバー|(?:credit |debit )card|card(?= number| no\b|:)"
+_NAMED = re.compile(rf"(?<![a-z])(?:(?P<whole>{_WHOLE})|{_LAST_FOUR})(?![a-z])", re.IGNORECASE)
+_AFTER_NAME = re.compile(
+    r"""(?:[ ](?:for|on|of)[ ](?:my|the|our|this|that)(?:[ ]\w{1,20}){1,2}?(?=[ ]is|[ ]was|:))?(?:[ ](?:number|no\.?|\#))?["']?
+    (?:(?P<line>[ ]?[:=：][ ]{0,3})|(?P<verb>(?:[ ](?:is|was|to|es|é|est|ist|lautet|should[ ]be)|['’]s)(?:[ ](?:now|still|actually))?:?[ ]|[は是为])|,?[ ]|)""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_WORD = re.compile(r"""(?:"([^"\n]{1,80})"|'([^'\n]{1,80})'|“([^”\n]{1,80})”|([!-~À-ɏ]{1,200}(?<![.,;?)"'])))""")
+_DOCUMENT = re.compile(r"(?:[A-Za-z]{1,6}[ -]?)?\d(?:[A-Za-z\d]|[ .-](?=\d)){4,30}(?: ?[A-D]\b)?")
+_LONG_NUMBER = re.compile(r"(?<![\dA-Za-z_-])\d(?:[ .-]?\d){8,25}")
+_CARD = re.compile(r"4\d{15}|(?:5[1-5]|2[2-7]|6[025]|35)\d{14}|3[47]\d{13}|3[068]\d{12}")
+_SSN = re.compile(r"\d{3}-\d\d-\d{4}(?![\d-])")
+_KEY = re.compile(r"\b(?:[sr]k[-_](?:live|test|proj|ant)[-_]|sk-|gh[pos]_|xox[bp]-|AKIA)[\w-]{16,200}")
+_NOT_A_CARD = re.compile(r"(?i)(?:order|tracking|imei|serial|ticket|booking|invoice|parcel|shipment)\W?(?:\w{1,9}\W){0,2}\W{0,3}$")
+_PREDICATES = EMPTY | {"wrong", "incorrect", "invalid", "weak", "strong", "safe", "old", "new", "fine", "reset", "lost", "valid", "secure", "long", "short", "forgotten", "broken", "different", "set", "sent"}  # fmt: skip
+_SECRET_KEYS = re.compile(r"(?:^| )(?:password|passwd|pwd|passcode|passphrase|pin|cvv|cvc|otp|secret|(?:api|private|secret) key|(?:access|refresh|auth|session) token|security (?:code|answer))(?: hash| code)?$")  # fmt: skip
+_DOCUMENT_KEYS = re.compile(r"(?:^| )(?:ssn|social security|passport|national (?:id|insurance)|nino|tax id|drivers? licen[cs]e|aadhaar|cpf|dni|pan|(?:card|cc) (?:number|no|num))(?: number| no)?$")  # fmt: skip
+
+Span = tuple[int, int]
+
+
+def find(text: str, question: str = "", known: Iterable[str] = ()) -> list[Span]:
+    """The spans to hide. `question` is what the speaker was just asked, and `known` are secrets said earlier."""
+    spans = [span for match in _LONG_NUMBER.finditer(text) if (span := _number(match))]
+    spans += [span for match in _NAMED.finditer(text) if (span := _named(text, match))]
+    if "k" in text or "_" in text or "AKIA" in text or "xox" in text:
+        spans += [match.span() for match in _KEY.finditer(text)]
+    if question and (asked := _NAMED.search(question)):
+        spans += _answers(text, bool(asked["whole"]))
+    for secret in known:
+        if secret in text:
+            spans += [m.span() for m in re.finditer(rf"(?<![A-Za-z0-9]){re.escape(secret)}(?![A-Za-z])", text)]
+    return spans
+
+
+def hide(text: str, spans: list[Span]) -> str:
+    if not spans:
+        return text
+    characters = list(text)
+    for start, end in spans:
+        characters[start:end] = HIDDEN * (end - start)
+    return "".join(characters)
+
+
+def hide_field(key: str, value: str, known: Iterable[str] = ()) -> str:
+    """A field of a tool's call or result, judged by its name as well as its content."""
+    name = " ".join(name_parts(key))
+    if value not in ("", "true", "false", "null"):
+        if _SECRET_KEYS.search(name):
+            return HIDDEN * 4
+        if _DOCUMENT_KEYS.search(name) and len(value) > 4:
+            return HIDDEN * (len(value) - 4) + value[-4:]
+    if len(value) < 9 and not known:
+        return value
+    spans = find(value, known=known)
+    return hide(value, [] if _NOT_A_CARD.search(name + " ") and value.isdigit() else spans)
+
+
+def _number(match: re.Match[str]) -> Span | None:
+    start = match.start()
+    if _SSN.match(match.string, start):
+        return start, start + 7
+    places = [start + n for n, char in enumerate(match[0]) if char.isdigit()]
+    digits = fold("".join(match.string[place] for place in places))
+    card = _CARD.match(digits)
+    if card is None or _NOT_A_CARD.search(match.string, max(0, start - 32), start):
+        return None
+    length = card.end()
+    if length < len(places) and places[length] == places[length - 1] + 1:
+        return None  # only the start of a longer number
+    in_fours = places[4] - places[3] > 1
+    return (start, places[length - 4]) if in_fours or _luhn(digits[:length]) else None
+
+
+def _luhn(digits: str) -> bool:
+    doubled = (sum(divmod(int(digit) * 2, 10)) for digit in digits[-2::-2])
+    return (sum(map(int, digits[-1::-2])) + sum(doubled)) % 10 == 0
+
+
+def _named(text: str, name: re.Match[str]) -> Span | None:
+    link = _AFTER_NAME.match(text, name.end())
+    assert link is not None  # every part of the pattern is optional
+    if not name["whole"]:
+        number = _DOCUMENT.match(text, link.end())
+        return (number.start(), number.end() - 4) if number and number[0].split(" ")[0].lower() not in EMPTY else None
+    word = _WORD.match(text, link.end())
+    if word is None or word.lastindex is None:
+        return None
+    secret = word[word.lastindex]
+    if word.lastindex < 4 or not secret.replace("'", "").replace("-", "").isalpha():
+        return word.span(word.lastindex) if len(secret) > 2 else None
+    if secret.lower().replace("'", "") in _PREDICATES or secret.endswith(("ing", "ed", "ly")):
+        return None
+    if link["line"]:  # a passphrase runs to the end of its line or clause
+        return word.start(), word.start() + len(re.split(r"[\n,;]|\. ", text[word.start() : word.start() + 120])[0])
+    return word.span() if link["verb"] else None
+
+
+def _answers(text: str, whole: bool) -> list[Span]:
+    """A short reply to a question that asked for a secret is taken to be that secret."""
+    if len(text.split()) > 12:
+        return []
+    if not whole:
+        return [(m.start(), m.end() - 4) for m in _DOCUMENT.finditer(text) if m[0].split(" ")[0].lower() not in EMPTY] or [
+            (m.start(), m.end() - 4) for m in _LONG_NUMBER.finditer(text)
+        ]
+    words = [m for m in _WORD.finditer(text) if m[0].lower().replace("'", "") not in _PREDICATES and len(m[0]) > 2]
+    odd = [m for m in words if not m[0].replace("'", "").isalpha() and not re.fullmatch(r"\S+@\S+\.\w+", m[0])]
+    return [m.span() for m in odd or (words if len(words) == 1 and "@" not in text else [])]

@@ -1,0 +1,206 @@
+"""Tool calls and their results: actions done or failed, fields as facts, and approvals given in a structured field."""
+
+from dataclasses import dataclass
+from itertools import islice
+
+from casefacts.extract import outcomes, rows, values
+from casefacts.extract.holds import subject_of
+from casefacts.extract.rows import Field, Row, Table
+from casefacts.extract.scene import Scene, apart
+from casefacts.language.cues import stem_class, word_class
+from casefacts.language.words import name_parts, terms, terms_of
+from casefacts.records.record import Record, Source
+from casefacts.wire.message import Call, Result
+
+# Further fields stay reachable as rows of the packet and through recall.
+MOST_FIELDS = 40
+LONGEST_CALL = 600
+_RELAYS = word_class("relays")
+_VERBS = stem_class("verb")
+_DECISIONS = {
+    **dict.fromkeys(("approved", "granted"), "approved"),
+    **dict.fromkeys(("denied", "declined", "rejected", "refused"), "refused"),
+    **dict.fromkeys(("reversed", "revoked", "withdrawn", "overturned", "rescinded", "overruled", "retracted"), "revoked"),
+}
+_DECIDING = frozenset({"approval", "approvals", "approver", "approved", "exception", "decision", "authorization", "authorisation", "waiver", "verdict", "supervisor", "goodwill"})  # fmt: skip
+
+
+@dataclass(slots=True)
+class Exchange:
+    """A call, read together with its result."""
+
+    call: Call
+    call_event: int
+    arguments: list[Field]
+    issue: str | None
+    issue_key: str
+    record: Record | None = None
+    result_event: int = 0
+    table: Table | None = None
+    outcome: outcomes.Outcome = "unknown"
+    repeats: tuple[tuple[int, str], ...] = ()  # the event and call id of earlier results of the very same call
+
+    @property
+    def signature(self) -> str:
+        """The call as a record gives it: its name and its arguments, numbers as written and secrets hidden."""
+        listed = ", ".join(f"{item.key}={item.text}" if item.key else item.text for item in self.arguments)
+        return f"{self.call.name}({listed if len(listed) <= LONGEST_CALL else listed[:LONGEST_CALL].rpartition(', ')[0] + ', …'})"
+
+
+def read_call(call: Call, event: int, known_secrets: set[str]) -> Exchange:
+    arguments = list(islice(rows.all_fields(rows.parse(call.arguments, known_secrets)), 200))
+    named = {item.text: item.key for item in arguments if names_issue(item)}
+    issue, key = named.popitem() if len(named) == 1 else (None, "")
+    return Exchange(call, event, arguments, issue, key)
+
+
+def names_issue(item: Field) -> bool:
+    parts = name_parts(item.key)
+    return bool(parts) and parts[0] in values.ISSUE_WORDS and (len(parts) == 1 or parts[-1] in values.ID_WORDS) and (
+        " " not in item.text and len(item.text) > 2 and not item.text.islower() or any(map(str.isdigit, item.text))
+    ) and item.text not in ("null", "[]") and len(item.text) < 60
+
+
+def note_call(scene: Scene, exchange: Exchange) -> None:
+    """An action is `unknown` from the moment that it is called until its result says more."""
+    if not outcomes.only_reads(exchange.call.name):
+        _record_call(scene, exchange, "unknown", "call")
+
+
+def note_result(scene: Scene, exchange: Exchange, result: Result) -> None:
+    assert exchange.table is not None
+    evidence = Source(scene.event, call=result.call_id)
+    if exchange.record:
+        scene.move(exchange.record, exchange.outcome, evidence)
+    elif exchange.outcome != "done":
+        _record_call(scene, exchange, exchange.outcome, "lookup")
+    decided = exchange.table.structured and _note_decision(scene, exchange, exchange.table)
+    if exchange.outcome == "failed":
+        _keep_request_open(scene)
+    elif exchange.outcome != "unknown":
+        _note_fields(scene, exchange, exchange.table)
+        if exchange.record:
+            _weigh_action(scene, exchange, evidence, certain=exchange.outcome == "done" and not decided)
+
+
+def _issue(scene: Scene, exchange: Exchange) -> str | None:
+    return exchange.issue and (scene.known_issue(exchange.issue) or exchange.issue)
+
+
+def _record_call(scene: Scene, exchange: Exchange, status: str, kind: str) -> None:
+    source = Source(exchange.call_event, call=exchange.call.id)
+    name, issue = exchange.call.name, _issue(scene, exchange)
+    exchange.record = scene.add("task", status, kind, exchange.signature, "tool", source, key=name, issue=issue)
+
+
+def _note_fields(scene: Scene, exchange: Exchange, table: Table) -> None:
+    own = ((row, item) for row in table.rows for item in row.fields if not item.is_prose and item.text not in ("", "null", "[]"))
+    issues: dict[Row, str | None] = {}
+    # A newer reading of the same thing replaces the older one, field by field.
+    earlier = {record.key: record for event, call in exchange.repeats for record in scene.fold.of_event.get(event, ()) if record.source.call == call and record.type == "field"}
+    for row, item in islice(own, MOST_FIELDS):
+        if row not in issues:
+            named = {other.text for other in row.fields if names_issue(other)}
+            inherited = issues.get(row.parent, _issue(scene, exchange)) if row.parent else _issue(scene, exchange)
+            issues[row] = (scene.known_issue(text := named.pop()) or text) if len(named) == 1 else inherited
+        key = item.path[2:] if item.path and item.path.startswith("$.") else item.path or item.key
+        old = earlier.get(key) if not exchange.record else None
+        if old and old.value == item.text and old.status != "superseded":
+            continue
+        end = None if item.start is None else item.start + len(item.text)
+        source = Source(scene.event, item.start, end, exchange.call.id, item.path)
+        replaces = old if not row.listed else None  # rows of a list may have moved
+        if old:
+            scene.move(old, "superseded" if replaces else "stated", source)
+        scene.add("fact", "current", "field", item.text, "tool", source, key=key, issue=issues[row], replaces=replaces)
+
+
+def _note_decision(scene: Scene, exchange: Exchange, table: Table) -> bool:
+    """Only a field that is nothing but a decision counts. Free text that speaks of one is data."""
+    top = [item for item in table.top if not item.is_prose]
+    decision, field = next(((status, item) for item in top if (status := _decision(item))), (None, None))
+    texts = {item.text for item in (*top, *exchange.arguments) if item.is_id}
+    approvals = [record for record in scene.fold.recent("tool", "approval") if record.status in ("approved", "stated")]
+    same = next((record for record in approvals if record.key in texts), None)
+    if decision is None or field is None:
+        changed = next((item for item in top if outcomes.is_status(item) and same), None)
+        if same and changed and same.key != exchange.issue:  # its own reference came back with a status that no rule knows
+            scene.move(same, "stated", Source(scene.event, call=exchange.call.id, path=changed.path))
+        return False
+    source = Source(scene.event, call=exchange.call.id, path=field.path)
+    issue = _issue(scene, exchange)
+    if same is None and decision != "approved":
+        related = [record for record in approvals if not apart(record.issue, issue)]
+        if decision == "revoked" and len(related) == 1 and related[0].issue == issue is not None:
+            same = related[0]
+        for record in related if same is None and decision == "revoked" else ():
+            scene.move(record, "stated", source)
+    if same:
+        scene.move(same, "approved" if decision == "approved" else "revoked", source)
+        return True
+    words = {part for text in (exchange.call.name, *(item.key for item in top)) for part in name_parts(text)}
+    if decision != "approved" and _DECIDING.isdisjoint(words):
+        return False  # a declined card is a failure, not a decision about a remedy
+    given = {item.text for item in exchange.arguments}
+    reference = next((item.text for item in top if item.is_id and item.text not in given), None)
+    reference = reference or next((item.text for item in exchange.arguments if item.is_id and item.text != exchange.issue), None)
+    details = ", ".join(f"{item.key}={item.text}" for item in top[:12] if item.text not in given and item is not field)
+    value = f"{exchange.signature} {details}".rstrip()
+    record = scene.add("commitment", decision, "approval", value, "tool", source, key=reference, issue=issue)
+    for offer in (*scene.near("agent", ("offer",), 3), *scene.near("customer", ("claim",), 3)):
+        if offer.status == "proposed" and not apart(offer.issue, record.issue):
+            scene.move(offer, "stated", source)
+    return True
+
+
+def _decision(item: Field) -> str | None:
+    parts, text = name_parts(item.key), item.text.lower()
+    if text in ("true", "false") and parts[-1:] and parts[-1] in _DECISIONS and parts[:-1] in ((), ("is",)):
+        return _DECISIONS[parts[-1]] if text == "true" else "refused" if _DECISIONS[parts[-1]] == "approved" else None
+    return _DECISIONS.get(text) if outcomes.is_status(item) or parts[-1:] == ("approval",) else None
+
+
+def _keep_request_open(scene: Scene) -> None:
+    """The customer's last words led to a call that failed, so they asked for something, however they put it."""
+    if scene.heard is None or any(r.status == "open" for r in scene.near("customer", ("request", "question"), 2)):
+        return
+    asking = [s for s in scene.heard.own if s.terms and (s.question or s.cues & {"asks", "prefers"})]
+    if asking and not any(record.source.start == asking[-1].start for record in scene.fold.of_event.get(scene.heard_in, ())):
+        words = asking[-1]
+        scene.add("task", "open", "question", words.text, "customer", Source(scene.heard_in, words.start, words.end))
+
+
+def _weigh_action(scene: Scene, exchange: Exchange, evidence: Source, certain: bool) -> None:
+    """An action finishes the request that it plainly answers, and casts doubt on those that it might."""
+    parts = name_parts(exchange.call.name)
+    act = subject_of(" ".join(parts))
+    said = set(terms([word for item in exchange.arguments for word in name_parts(item.text)]))
+    issue = _issue(scene, exchange)
+    requests = [
+        record
+        for record in scene.fold.recent("customer", "request", "question")
+        if record.status in ("open", "stated") and not apart(record.issue, issue)
+    ]
+    matching = [record for record in requests if _answers(act, subject_of(record.value))]
+    if any(record.issue == issue for record in matching):
+        matching = [record for record in matching if record.issue == issue]
+    if certain and len(matching) == 1 and _RELAYS.isdisjoint(parts):
+        scene.move(matching[0], "done", evidence)
+        requests = [record for record in requests if scene.age(record) > 0]
+    for record in requests:
+        related = not (act | said).isdisjoint(terms_of(record.value))
+        if record.status == "open" and (related or (scene.age(record) <= 4 and not matching) or record in matching):
+            scene.move(record, "stated", evidence)
+    for offer in scene.fold.recent("agent", "offer"):
+        related = scene.age(offer) <= 2 or not act.isdisjoint(subject_of(offer.value))
+        if offer.status == "proposed" and related and not apart(offer.issue, issue):
+            scene.move(offer, "stated", evidence)
+
+
+def _answers(act: frozenset[str], asked: frozenset[str]) -> bool:
+    """Whether a tool's name says the request over again: cancel_order for "cancel my order", not for "cancel my plan"."""
+    shared = act & asked
+    return bool(shared & _VERBS) and len(shared) >= min(2, len(act - _PLAIN_ACTS)) or (bool(shared) and act - _PLAIN_ACTS <= asked)
+
+
+_PLAIN_ACTS = frozenset(terms_of("issue create process make submit set update start initiate perform apply"))

@@ -1,0 +1,231 @@
+"""Finds the exact values in a sentence. A value is only ever a span: nothing is parsed, rounded or respelled."""
+
+import re
+import tomllib
+import unicodedata
+from dataclasses import dataclass
+from functools import cache
+
+from casefacts.language.cues import word_class
+from casefacts.language.words import DATA, EMPTY, FUNCTION, KNOWN, fold, stem, term_of
+
+_WORDS = {name: words.split() for name, words in tomllib.loads((DATA / "values.toml").read_text("utf-8")).items()}
+ISSUE_WORDS = word_class("issue")
+ID_WORDS = word_class("identifier") | ISSUE_WORDS
+
+
+@dataclass(slots=True)
+class Value:
+    type: str
+    start: int  # in the message's text
+    end: int
+    text: str
+    label: str = ""  # what the speaker, or the question before, called it
+
+    @property
+    def term(self) -> str:
+        return term_of(self.text)
+
+    @property
+    def unit(self) -> str:
+        return unit_of(self.type, self.text)
+
+
+def unit_of(kind: str, text: str) -> str:
+    """What a quantity counts, so that 85 napkins is never compared with 3 days."""
+    unit = _UNIT.search(text) if kind == "quantity" else None
+    return stem(unit[0].lower()) if unit else ""
+
+
+def figure(text: str) -> str:
+    """The number in a value, in one spelling: $1,249.50, 1.249,50 € and 1249.5 all give 1249.5."""
+    number = _FIGURE.search(fold(text))
+    if number is None:
+        return ""
+    whole, mark, decimals = re.split(r"([.,])(\d{1,2})$|$", number[0], maxsplit=1)[:3]
+    whole = re.sub(r"\D", "", whole).lstrip("0") or "0"
+    return f"{whole}.{decimals}".rstrip("0").rstrip(".") if mark else whole
+
+
+def _any(name: str) -> str:
+    return "(?:" + "|".join(map(re.escape, sorted(_WORDS[name], key=len, reverse=True))) + ")"
+
+
+_UNIT = re.compile(r"[^\W\d_]+$")
+_FIGURE = re.compile(r"\d(?:[\d.,'\u00a0\u202f]|(?<=\d) (?=\d{3}\b))*(?<=\d)")
+_END = r"(?![A-Za-z0-9À-ɏ])"
+_NUMBER = r"(?:\d{1,3}(?:[ \u00a0\u202f']\d{3}){1,4}(?:[.,]\d{1,2})?(?!\d)|\d{1,15}+(?:[.,]\d{1,6}+){0,6}+)"
+_DAY = r"(?:[12]\d|3[01]|0?[1-9])(?:st|nd|rd|th|er)?"
+_MONTH = _any("months")
+_WEEKDAY = _any("weekdays")
+_YEAR = r"(?:,? (?:de )?(?:19|20)\d\d(?![\d:]))?"
+_CLOCK = r"(?:[01]?\d|2[0-3])"
+_NAME = r"[^\W\d_][\w'’.-]{0,24}"
+_CAPITALIZED = r"(?-i:[A-ZÀ-Þ])[^\W\d_]{1,24}"
+_POSTCODE = r"(?:(?-i:[A-Z]{2}),? \d{5}(?:-\d{4})?|[A-Z]{1,2}\d[A-Z\d]? ?\d[A-Z]{2}|\d{5})"
+_DWELLING = rf"{_any('dwellings')} #?\d{{1,5}}[a-z]?"
+_NOT_A_STREET = "(?!(?:" + "|".join(sorted(FUNCTION | {"hour", "minute", "min", "mile", "day", "days"})) + ") )"
+_SIGN = _any("currency_signs")
+
+# At one position the first of these wins.
+_NUMERIC = {
+    "date": rf"""\d{{4}}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d{{1,9}})?)?(?:Z|[+-]\d\d:?\d\d)?)?(?![\d-])
+        |(?:\d{{4}}[年년][ ]?)?\d{{1,2}}[月월][ ]?\d{{1,2}}[日号일]
+        |\d{{1,2}}[./-]\d{{1,2}}[./-](?:19|20)?\d\d(?![\d-]|\.\d)|\d{{4}}[./]\d{{1,2}}[./]\d{{1,2}}(?!\d)
+        |(?!24/7|1/[234]\b|3/4\b)\d{{1,2}}/\d{{1,2}}(?![\d/])""".replace("[T ]", "[T\\ ]"),
+    "date_": rf"(?:{_WEEKDAY},? (?:the )?)?(?:{_DAY}\.?(?: of| de)? {_MONTH}{_END}{_YEAR}"
+    rf"|{_MONTH}\.? (?:the )?{_DAY}{_END}(?![:.]\d){_YEAR})|{_MONTH} (?:19|20)\d\d{_END}"
+    rf"|(?:{_WEEKDAY},? )?(?:the )?\d{{1,2}}(?:st|nd|rd|th)(?: of (?:this|next|last|the) month|(?! (?:floor|time|street|st|ave|avenue)\b)){_END}",
+    "amount": rf"-?(?:{_SIGN}|{_any('currency_codes')}) ?{_NUMBER}(?:k|m|bn)?(?: {_any('currency_codes')}{_END})?(?!\d)"
+    rf"|{_NUMBER}(?:万|k)?[ \u00a0]?(?:{_SIGN}(?!\d)|(?:{_any('currency_codes')}|{_any('currency_words')}){_END})",
+    "percent": rf"{_NUMBER} ?(?:%|percent|per cent)",
+    "time": rf"{_CLOCK}(?:[:.][0-5]\d)? ?(?:[ap]m{_END}|[ap]\.m\.|o['’\"]?clock|uhr{_END})|{_CLOCK}[:h][0-5]\d(?::\d\d)?{_END}"
+    rf"|(?:half|quarter) (?:past|to) \d\d?{_END}|\d\d?[時点](?:\d\d?分|半)?",
+    "address": rf"(?:(?:{_DWELLING},? )?\d{{1,5}}[a-z]?,? (?:(?:{_NOT_A_STREET}{_NAME} |\d{{1,3}}(?:st|nd|rd|th) ){{1,3}}{_any('street_ends')}|broadway){_END}"
+    rf"|{_any('street_starts')} (?:{_NAME} ){{0,3}}{_NAME},? (?:n[º°o]\.? ?)?\d{{1,5}}[a-z]?{_END}"
+    rf"|\d{{1,4}}(?: bis)?,? {_any('street_after_number')} (?:(?:de|du|des|la|le) |[ld]['’]){{0,2}}{_NAME}(?<!\.)(?: {_CAPITALIZED}){{0,2}}"
+    rf"|[^\W\d_][\w-]{{2,30}}{_any('street_suffixes')}(?<!ring) \d{{1,4}}[a-z]?{_END})"
+    rf"(?:,? (?:{_DWELLING}|#\d{{1,5}}){_END})?(?:(?:,? {_CAPITALIZED}){{0,4}},? {_POSTCODE}{_END})?",
+    "phone": rf"\+\d{{1,3}}(?:[ .-]?\(?\d{{1,5}}\)?){{2,6}}(?<![ .-])(?!\d)|\(\d{{2,5}}\)[ .-]?\d{{3,5}}[ .-]?\d{{3,4}}{_END}"
+    rf"|(?:1[ .-])?\d{{3}}[ .-]\d{{3}}[ .-]\d{{4}}(?![\w-])|\d{{3}}-\d{{4}}(?![\w-])|0\d{{1,4}}(?:[ .-]\d{{2,8}}){{1,4}}(?<=[\d .-]{{8}})(?![\w-])",
+    "quantity_": rf"{_NUMBER}{_any('units')}{_END}(?![-_/]\w)",
+    "id": r"#?(?=[A-Za-z_/-]{0,40}\d)(?!\d{1,4}[-/][a-z]{3,}\b(?![-/]))(?:[A-Za-z0-9]{1,80}+(?:[-_/][A-Za-z0-9]{1,80}+){1,12}+"
+    r"|(?=\d{0,80}[A-Za-z])[A-Za-z0-9]{2,120}+|\d{5,80}+(?![.,]\d)|\d{3,6}(?: \d{3,6}){2,5})|#\d{1,4}+",
+    "quantity": rf"{_NUMBER}(?:[ -](?P<unit>[^\W\d_]{{1,24}}+))?",
+}
+_LINKS = re.compile(
+    r"(?P<url>https?://[^\s<>\"')\]]{3,500}(?<![.,;:!?]))"
+    r"|(?<![A-Za-z0-9._%+-])(?P<email>[A-Za-z0-9À-ɏ._%+'-]{1,64}+@[A-Za-z0-9-]{1,63}+(?:\.[A-Za-z0-9-]{1,63}+){1,8}+)"
+)
+_SPELLED = re.compile(
+    rf"\b(?:(?P<date>(?:(?:next|last|this) )?{_WEEKDAY}(?: (?:next|this) week)?|(?:the )?day after tomorrow|{_any('near_days')})"
+    rf"|(?P<amount>(?:(?:one|a|{_any('numbers')})[ -](?:and )?){{1,8}}{_any('currency_words')})"
+    rf"|(?P<quantity>{_any('numbers')}(?:[ -](?:one|{_any('numbers')})){{0,3}} (?P<unit>[a-z]{{3,24}})))\b",
+    re.IGNORECASE,
+)
+_SPELLED_WORDS = frozenset(_WORDS["weekdays"] + _WORDS["near_days"] + _WORDS["numbers"])
+_CALENDAR = frozenset(_WORDS["weekdays"] + _WORDS["months"][:12])
+_CODE = re.compile(
+    r"(?i:\b(?:code|coupon|voucher|ref|reference|locator|pnr|confirmation|id)(?: is|:)? )([A-Z]{5,20})\b"
+    r"|\b([a-z]{2,5}_[A-Za-z]{6,40})\b"
+)
+_PROPER = re.compile(
+    r"(?<![\w'’@./-])[A-ZÀ-Þ][\w'’&-]{0,30}+"
+    r"(?:(?: (?:of|the|de|del|la|van|von|al|bin|da|&))? [A-ZÀ-Þ][\w'’&-]{0,30}+){0,6}+(?!@)"
+)
+_INTRODUCED = re.compile(r"(?i)\b(?:my (?:full |first |last )?name(?: is|'s|’s)|name:) ([^\W\d_][\w'’-]{1,30}(?: [^\W\d_][\w'’-]{1,30})?)")
+DIGITS = re.compile(r"\d+")
+_WORD_BEFORE = re.compile(r"([^\W\d_]+)\.?(?: is| was|:)? ?$")
+
+
+@cache
+def _numeric() -> re.Pattern[str]:
+    """Compiled on first use: it is the slowest part of starting up."""
+    parts = [f"(?P<{name}>(?x:{body}))" if name == "date" else f"(?P<{name}>{body})" for name, body in _NUMERIC.items()]
+    return re.compile(r"(?<![A-Za-z0-9À-ɏ_])(?=[\w#+(" + "$€£¥₹₩₽₺₪₫₱₦฿₴" + r"-])(?:" + "|".join(parts) + ")", re.IGNORECASE)
+
+
+@cache
+def _narrow(char: str) -> str:
+    """The ASCII stand-in for a digit of any script or a full-width form, so that offsets stay the same."""
+    if char.isdecimal():
+        return str(unicodedata.decimal(char))
+    if "\uff01" <= char <= "\uff5e":
+        return chr(ord(char) - 0xFEE0)
+    return {"￥": "¥", "٫": ".", "٬": ",", "٪": "%"}.get(char, char)
+
+
+def find(text: str, words: list[str], offset: int = 0) -> list[Value]:
+    """The values in one sentence, in order and without overlap. `words` are its tokens."""
+    plain = text if text.isascii() else "".join(map(_narrow, text))
+    spans: list[tuple[str, int, int]] = []
+    if "@" in plain or "://" in plain:
+        spans += [(str(match.lastgroup), *match.span()) for match in _LINKS.finditer(plain)]
+        plain = _blank(plain, spans)
+    if DIGITS.search(plain):
+        spans += _numeric_spans(plain)
+        plain = _blank(plain, spans)
+    if not _SPELLED_WORDS.isdisjoint(words):
+        spans += [(str(m.lastgroup), *m.span()) for m in _SPELLED.finditer(plain) if m["unit"] not in EMPTY]
+    if "_" in plain or not ID_WORDS.isdisjoint(words) or "coupon" in words or "voucher" in words:
+        spans += [("id", *m.span(m.lastindex or 0)) for m in _CODE.finditer(plain)]
+    if "name" in words or "names" in words:
+        spans += [span for match in _INTRODUCED.finditer(plain) if (span := _person(match))]
+    if not plain[1:].islower():
+        spans += [span for match in _PROPER.finditer(_blank(plain, spans)) if (span := _proper(match))]
+    values: list[Value] = []
+    for kind, start, end in sorted(spans, key=lambda span: span[1]):
+        if not values or offset + start >= values[-1].end:
+            values.append(Value(kind, offset + start, offset + end, text[start:end]))
+    return values
+
+
+def type_of(text: str) -> str | None:
+    """The type of a text that is one value and nothing else, as a tool's field often is."""
+    match = (_LINKS if "@" in text or "://" in text else _numeric()).fullmatch(text) if len(text) < 160 else None
+    if match is None or (match.lastgroup == "quantity" and not match["unit"]):
+        return "number" if match else None
+    return str(match.lastgroup).rstrip("_")
+
+
+def _blank(text: str, spans: list[tuple[str, int, int]]) -> str:
+    if not spans:
+        return text
+    characters = list(text)
+    for _, start, end in spans:
+        characters[start:end] = "\0" * (end - start)
+    return "".join(characters)
+
+
+def _numeric_spans(text: str) -> list[tuple[str, int, int]]:
+    spans, position = [], 0
+    while digit := DIGITS.search(text, position):
+        # A value holds a digit and begins at most a few words before it, so the words in between are skipped.
+        match = _numeric().search(text, max(position, digit.start() - 44))
+        if match is None:
+            break
+        kind, start, end = str(match.lastgroup).rstrip("_"), *match.span()
+        if match.lastgroup == "quantity":
+            unit = match["unit"]
+            number_end = match.start("unit") - 1 if unit else end
+            before = _WORD_BEFORE.search(text, max(0, start - 24), start)
+            if before and before[1].lower() in ID_WORDS and number_end - start > 2 and text[start:number_end].isdigit():
+                kind, end = "id", number_end
+            elif not unit or unit.lower() in EMPTY:
+                kind, end = "number", number_end
+        spans.append((kind, start, end))
+        position = end
+    return spans
+
+
+def _person(match: re.Match[str]) -> tuple[str, int, int] | None:
+    first, _, second = match[1].partition(" ")
+    if first.lower() in EMPTY or (first.islower() and (first in KNOWN or first.endswith("ed"))):
+        return None
+    start = match.start(1)
+    if first[0].isupper():
+        run = _PROPER.match(match.string, start)
+        if run and " " in run[0]:
+            return "name", start, run.end()
+    return "name", start, match.end(1) if second and second.lower() not in EMPTY else start + len(first)
+
+
+def _proper(match: re.Match[str]) -> tuple[str, int, int] | None:
+    """A run of capitalized words, less those that are capitalized only because they open a sentence."""
+    words, (start, end) = match[0].split(" "), match.span()
+    opens = not match.string[max(0, start - 3) : start].strip(" *-\"'“(").rstrip(".!?:")
+    while words:
+        word = words[0].lower().replace("'", "").replace("’", "")
+        ordinary = word in KNOWN or stem(word) in KNOWN or word.endswith(("ing", "ly", "ed"))
+        if word in ("i", "im", "id", "ive", "ill") or (opens and (word in EMPTY or (ordinary and len(words) < 3))):
+            start += len(words.pop(0)) + 1
+        elif words[0].islower() or words[0] == "&":
+            start += len(words.pop(0)) + 1
+        else:
+            break
+        opens = False
+    while words and words[-1].replace("’", "'") in ("I", "I'm", "I'd", "I'll", "I've"):
+        end -= len(words.pop()) + 1
+    if not words or (len(words) == 1 and (opens or len(words[0]) < 3 or words[0].lower() in EMPTY)):
+        return None
+    return ("date" if len(words) == 1 and words[0].lower() in _CALENDAR else "name"), start, end

@@ -1,0 +1,211 @@
+"""One case in memory: its messages in sendable order, and its records. It does no I/O.
+
+`append` takes a new message, runs extraction, and returns the event to store. `replay` takes a stored event and applies
+what was extracted then, so that a later release never changes an old case.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+from casefacts.errors import InputError
+from casefacts.extract import carried, disputes, extractor, outcomes, rows, tools
+from casefacts.extract.reading import Reading, read
+from casefacts.extract.scene import Scene
+from casefacts.extract.tools import Exchange
+from casefacts.language.words import term_of
+from casefacts.records.events import Event
+from casefacts.records.fold import Fold
+from casefacts.records.record import Change, Record
+from casefacts.wire.intake import Arrival
+from casefacts.wire.message import Message, parse
+from casefacts.wire.tools import RECALL
+from casefacts.wire.thread import Thread
+
+PAUSE = 3600.0  # seconds after which "tomorrow" and an old lookup may no longer mean what they did
+_MOST_READINGS = 4000
+_MOST_SECRETS = 64
+_SILENCE = Reading("", [], [])
+
+
+@dataclass(slots=True)
+class Entry:
+    """A message as it arrived, with its place in the dialogue."""
+
+    message: Message
+    at: float
+    turn: int  # customer messages so far, this one included
+    heard: int  # the event in which the other side last spoke, or 0
+    after_tools: bool  # a tool has answered since the customer last spoke
+    exchanges: list[Exchange]  # the calls that it makes, or answers
+    block: carried.Carried | None = None
+    pause: float = 0.0  # seconds since the message before, if they make a long pause
+    answered_in: int = 0  # the event in which the other side spoke next
+
+    @property
+    def by_customer(self) -> bool:
+        return self.message.role in ("user", "tool")  # text beside Anthropic's tool results is the user's
+
+
+class History:
+    def __init__(self) -> None:
+        self.head = 0  # the number of the last event
+        self.thread = Thread()
+        self.fold = Fold()
+        self.entries: dict[int, Entry] = {}
+        self.keys: dict[str, int] = {}
+        self.customer: str | None = None
+        self.turn = 0
+        self.newest_user = 0
+        self.pauses = 0
+        self._last_at: float | None = None
+        self.secrets: set[str] = set()
+        self._spoke = {"customer": 0, "agent": 0}
+        self._after_tools = False
+        self._calls: dict[str, Exchange] = {}
+        self._results: dict[tuple[str, str], tuple[tuple[int, str], ...]] = {}
+        self._readings: dict[int, Reading] = {}
+
+    def append(self, arrival: Arrival, at: float, author: str | None = None, key: str | None = None) -> Event:
+        first_reply = self._spoke["agent"] < self._spoke["customer"]
+        try:
+            entry = self._enter(parse(arrival.raw, self.head + 1), at, key)
+        except InputError as error:
+            raise InputError(f"message {arrival.place} {error}") from None
+        data: dict[str, Any] = {"message": arrival.raw}
+        if author:
+            data["author"] = author
+        if arrival.input_tokens:
+            data["input_tokens"] = arrival.input_tokens
+        if entry.message.role != "system":
+            data |= self._extract(entry, author, first_reply)
+        return Event(self.head, "message", at, data, key)
+
+    def replay(self, event: Event) -> None:
+        if event.type == "customer":
+            self.customer = event.data["customer"]
+        elif event.type == "sent":
+            self.thread.settle()
+        elif event.type == "message":
+            entry = self._enter(parse(event.data["message"], event.number), event.at, event.key)
+            self._learn_secrets(entry.message.text, event.data.get("secrets", ()))
+            for stored in event.data.get("records", ()):
+                record = Record.from_stored(stored)
+                record.at, record.author, record.turn = event.at, event.data.get("author"), self.turn
+                self.fold.add(record)
+                if record.type in ("call", "lookup"):
+                    self._calls[str(record.source.call)].record = record
+            for change in event.data.get("changes", ()):
+                self.fold.change(Change.from_dict(change))
+        self.head = event.number
+
+    def reading(self, event: int) -> Reading:
+        if event not in self._readings:
+            if len(self._readings) >= _MOST_READINGS:
+                for old in list(self._readings)[: _MOST_READINGS // 2]:
+                    del self._readings[old]
+            entry = self.entries[event]
+            asked = self.reading(entry.heard).questions if entry.by_customer and entry.heard else []
+            text = entry.message.text
+            self._readings[event] = read(text, asked, self.secrets, entry.block.end if entry.block else 0) if text else _SILENCE
+        return self._readings[event]
+
+    def table(self, exchange: Exchange) -> rows.Table | None:
+        """The result of a call as rows, read on first use."""
+        if exchange.table is None and exchange.result_event:
+            results = self.entries[exchange.result_event].message.results
+            result = next(result for result in results if result.call_id == exchange.call.id)
+            exchange.table = rows.parse(result.text, self.secrets)
+            exchange.outcome = outcomes.judge(exchange.call.name, result, exchange.table)
+        return exchange.table
+
+    @property
+    def uses_tools(self) -> bool:
+        return bool(self._calls)
+
+    def replacement(self, term: str) -> Record | None:
+        """The current record of a value that the customer has corrected."""
+        old = self.fold.replaced.get(term)
+        new = self.fold.newest(old) if old else None
+        return new if new and term_of(new.value) != term else None
+
+    def is_outdated(self, exchange: Exchange) -> bool:
+        """Whether the very same lookup has been answered again since."""
+        if exchange.record and exchange.record.type == "call":
+            return False
+        event, call_id = self._results.get((exchange.call.name, exchange.signature), ((0, ""),))[-1]
+        newer = next((other for other in self.entries[event].exchanges if other.call.id == call_id), None) if event else None
+        return newer is not None and newer is not exchange and newer.record is None
+
+    def changed_a_decision(self, exchange: Exchange) -> bool:
+        evidence = (change.source for record in self.fold.recent("tool", "approval") for change in record.history[1:])
+        return any(source.event == exchange.result_event and source.call == exchange.call.id for source in evidence)
+
+    def _enter(self, message: Message, at: float, key: str | None) -> Entry:
+        self.thread.add(message)
+        self.head = message.event
+        if key:
+            self.keys[key] = message.event
+        speaker = "agent" if message.role == "assistant" else "customer"
+        heard = self._spoke["customer" if speaker == "agent" or message.role == "tool" and not message.text else "agent"]
+        block = carried.find(message.text) if message.role == "user" and self.turn <= 1 else None
+        if message.role == "user":
+            self.turn += 1
+            self.newest_user = message.event
+            self._after_tools = False
+        self._after_tools |= message.role == "tool"
+        if message.text and message.role != "system":
+            self._spoke[speaker] = message.event
+        entry = Entry(message, at, self.turn, heard, self._after_tools, self._exchanges(message), block)
+        self.entries[message.event] = entry
+        if message.text and heard and not self.entries[heard].answered_in:
+            self.entries[heard].answered_in = message.event
+        if message.role == "user" and self._last_at is not None and at - self._last_at >= PAUSE:
+            entry.pause = at - self._last_at
+            self.pauses += 1
+        if message.role != "system":
+            self._last_at = at
+        return entry
+
+    def _exchanges(self, message: Message) -> list[Exchange]:
+        exchanges = [tools.read_call(call, message.event, self.secrets) for call in message.calls]
+        self._calls.update((exchange.call.id, exchange) for exchange in exchanges)
+        for result in message.results:
+            exchange = self._calls[result.call_id]
+            exchange.result_event, exchange.table = message.event, None
+            same = (exchange.call.name, exchange.signature)
+            exchange.repeats = self._results.get(same, ())
+            self._results[same] = (*exchange.repeats[:1], *exchange.repeats[1:][-6:], (message.event, result.call_id))
+            exchanges.append(exchange)
+        return exchanges
+
+    def _extract(self, entry: Entry, author: str | None, first_reply: bool) -> dict[str, Any]:
+        message = entry.message
+        reading = self.reading(message.event)
+        self._learn_secrets(message.text, reading.secrets)
+        heard = self.reading(entry.heard) if entry.heard else None
+        scene = Scene(self.fold, message.event, self.turn, entry.at, author, reading, heard, entry.heard, self.reading)
+        if entry.block:
+            extractor.from_carried_block(scene, entry.block)
+        for exchange, result in zip(entry.exchanges, message.results, strict=False):
+            self.table(exchange)
+            if exchange.call.name != RECALL:  # what it returns is in the case already
+                tools.note_result(scene, exchange, result)
+                disputes.weigh_disputes(scene)
+        if reading.sentences and entry.by_customer:
+            extractor.from_customer(scene)
+        elif reading.sentences:
+            extractor.from_agent(scene, entry.after_tools, first_reply)
+        for exchange in entry.exchanges if message.calls else ():
+            tools.note_call(scene, exchange)
+        found = {
+            "records": [record.stored() for record in scene.records],
+            "changes": [change.to_dict() for change in scene.changes],
+            "secrets": reading.secrets,
+        }
+        return {name: items for name, items in found.items() if items}
+
+    def _learn_secrets(self, text: str, spans: Any) -> None:
+        """Remember a secret, so that it is hidden too where it is repeated with nothing to mark it."""
+        for start, end in spans:
+            if end - start >= 4 and len(self.secrets) < _MOST_SECRETS:
+                self.secrets.add(text[start:end])

@@ -1,0 +1,82 @@
+"""Chooses notes greedily by new information for each token, tier by tier."""
+
+from collections import defaultdict
+from heapq import heapify, heappop, heappush
+
+from casefacts.packet.notes import Note, Tier
+from casefacts.packet.pool import Candidates
+
+# Holds, corrections and actions come first, but past this share of the room they compete with everything else.
+TIERED_SHARE = 0.85
+# Below this worth for each token, a line is only clutter.
+LEAST_WORTH = 0.012
+
+
+class Choice:
+    def __init__(self, candidates: Candidates, notes: list[Note], told: set[str]) -> None:
+        """`notes` are those that may be chosen, and `told` the terms that the kept turns already give."""
+        self.weights, self.boosts, self.told = candidates.weights, candidates.boosts, told
+        self.notes = notes
+        self.chosen: dict[Note, None] = {}  # in the order of choosing
+        self.spent = 0.0
+        self.promise: dict[int, float] = defaultdict(float)  # by event: the best that any of its notes offered
+        self._at = {note.place: note for note in reversed(notes) if note.joint or note.record}
+        self._followers: dict[Note, list[Note]] = defaultdict(list)
+        for note in notes:
+            if note.parent:
+                self._followers[note.parent].append(note)
+
+    def fill(self, room: float, least: float = LEAST_WORTH) -> list[Note]:
+        for tier in (Tier.BINDING, Tier.SETTLED):
+            self._fill([note for note in self.notes if note.tier == tier], room * TIERED_SHARE, 0, follow=False)
+        self._fill(self.notes, room, least, follow=True)
+        for note in self.chosen:
+            self.promise[note.place[0]] += 10 * (Tier.OTHER + 1 - note.tier)
+        return list(self.chosen)
+
+    def _fill(self, notes: list[Note], room: float, least: float, follow: bool) -> None:
+        # A note's worth only falls as others are chosen, so a stale score is an upper bound and most are never redone.
+        heap = [(-self._offer(note)[0], -number, note) for number, note in enumerate(notes) if note not in self.chosen]
+        for score, _, note in heap:
+            self.promise[note.place[0]] = max(self.promise[note.place[0]], -score)
+        heapify(heap)
+        pushed = 0
+        while heap and room - self.spent >= 3:
+            _, order, note = heappop(heap)
+            if note in self.chosen:
+                continue
+            score, cost, group = self._offer(note)
+            if score <= least or self.spent + cost > room:
+                continue
+            if heap and score < -heap[0][0] - 1e-9:
+                heappush(heap, (-score, order, note))
+                continue
+            self.spent += cost
+            for member in reversed(group):
+                self.chosen[member] = None
+                self.told.update(member.terms)
+            for member in group if follow else ():  # its heading is now paid for, so its neighbors cost less
+                for follower in self._followers.get(member, ()):
+                    if follower not in self.chosen:
+                        pushed += 1
+                        heappush(heap, (-self._offer(follower)[0], pushed, follower))
+
+    def _offer(self, note: Note) -> tuple[float, float, list[Note]]:
+        """The worth for each token, and the cost, of a note together with all that it cannot go without."""
+        group, told, boosts = [note], self.told, self.boosts
+        gain = cost = 0.0
+        for member in group:
+            cost += member.cost
+            own = member.bonus
+            for term, weight in member.terms.items():
+                if term not in told and (member is note or term not in note.terms):
+                    own += weight * boosts[term] if term in boosts else weight
+            gain += own * self.weights.get(member.place[0], 1.0)
+            parent = member.parent
+            if parent and parent not in self.chosen and parent not in group:
+                group.append(parent)
+            for place in member.needs:
+                needed = self._at.get(place)
+                if needed and needed not in self.chosen and needed not in group:
+                    group.append(needed)
+        return gain / cost, cost, group

@@ -1,0 +1,194 @@
+"""The notes that a rebuild chooses from, weighted for the case as it stands now.
+
+The pool is a cache over the history. After each rebuild it forgets its least promising messages, which is what keeps a
+rebuild's cost level however long the case runs. The ledger still has them, and recall finds them.
+"""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, field
+from itertools import islice
+
+from casefacts.extract.reading import Reading
+from casefacts.extract.tools import Exchange
+from casefacts.wire.tools import RECALL
+from casefacts.extract.values import figure
+from casefacts.language.words import term_of
+from casefacts.history import Entry, History
+from casefacts.language.words import terms_of
+from casefacts.packet.results import Result, heading, row_notes
+from casefacts.packet.meter import Meter
+from casefacts.packet.notes import Note, Tier
+from casefacts.packet.speech import is_aside, speech_notes
+
+# Interest in a turn halves about this many turns later, side questions not counted.
+HALF_LIFE = 3.0
+ROWS_PER_RESULT = 10
+_CLOCK = re.compile(r"0?(\d?\d)[:.](\d\d)")
+_DAY = re.compile(r"(?<![\d:])(\d\d?)(?![\d:])")
+
+
+@dataclass(slots=True)
+class Item:
+    entry: Entry
+    notes: list[Note]
+    mentions: dict[str, float]
+    aside: bool
+    answered: bool  # the other side has spoken since, so the notes are final
+    results: list[Result] = field(default_factory=list)
+
+
+@dataclass(slots=True)
+class Candidates:
+    notes: list[Note]
+    weights: dict[int, float]  # by event
+    boosts: dict[str, float]  # by term
+    heat: dict[str, float]  # by term: how lately the dialogue mentioned it, from 0 to 1
+
+
+class Pool:
+    def __init__(self, history: History, meter: Meter) -> None:
+        self.history, self.meter = history, meter
+        self.items: dict[int, Item] = {}
+        self._seen = 0  # entries so far
+
+    def refresh(self) -> None:
+        history = self.history
+        fresh = list(islice(reversed(history.entries), len(history.entries) - self._seen))[::-1]
+        self._seen = len(history.entries)
+        stale = {event for event in history.fold.touched if event in self.items or event in history.entries}
+        stale.update(event for event, item in self.items.items() if not item.answered)
+        history.fold.touched.clear()
+        revived = not stale.issubset(self.items.keys() | fresh)
+        for event in (*sorted(stale.difference(fresh)), *fresh):
+            if history.entries[event].message.role != "system":
+                self.items[event] = self._item(history.entries[event])
+        if revived:
+            self.items = dict(sorted(self.items.items()))
+
+    def candidates(self, question: dict[str, float], room: int) -> Candidates:
+        """Every note, with weights that favor what is recent, and what bears on `question`."""
+        heat, recency = self._heat()
+        spread = Counter(term for item in self.items.values() for term in item.mentions.keys() & question.keys())
+        asked = {term: max(question[term], 0.5) / count**0.7 for term, count in spread.items()}
+        interest = self._interest(asked)
+        weights = {event: (1 + recency[event]) * (1 + interest.get(item.entry.turn, 0)) for event, item in self.items.items()}
+        said = [{term for item in self.items.values() if item.entry.by_customer is side for term in item.mentions if term[0] == "="} for side in (True, False)]
+        boosts = dict.fromkeys(said[0] & said[1], 1.5)
+        notes = [note for item in self.items.values() for note in item.notes]
+        most = ROWS_PER_RESULT + room // 300
+        for event, item in self.items.items():
+            for exchange in item.entry.exchanges:
+                notes += self._call_notes(item, exchange, heat, recency[event], most)
+        return Candidates(notes, weights, boosts, heat)
+
+    def forget(self, promise: dict[int, float], keep_from: int, room: int) -> None:
+        """Keep about four blocks' worth of the messages before `keep_from`, the most promising first."""
+        allowance = max(4000, 3 * room)
+        for event in sorted((event for event in self.items if event < keep_from), key=lambda e: (-promise.get(e, 0), -e)):
+            item = self.items[event]
+            allowance -= 5 + int(sum(note.cost for note in item.notes)) + 150 * len(item.results)
+            if allowance < 0:
+                del self.items[event]
+
+    def _item(self, entry: Entry) -> Item:
+        history, message = self.history, entry.message
+        reply = history.entries.get(entry.answered_in)
+        notes = speech_notes(history, entry, reply) if message.text or message.attachments else []
+        self.price(notes)
+        mentions = _mentions(history.reading(message.event))
+        for exchange in entry.exchanges if message.calls else ():
+            mentions.update((term_of(item.text), 1.0) for item in exchange.arguments)
+        aside = message.role == "user" and reply is not None and not reply.after_tools and is_aside(history, entry)
+        item = Item(entry, notes, mentions, aside, reply is not None or not message.text)
+        if message.results:
+            known = self.items.get(message.event)
+            tables = ((exchange, history.table(exchange)) for exchange in entry.exchanges)
+            item.results = known.results if known else [Result(exchange, table) for exchange, table in tables if table]
+        return item
+
+    def price(self, notes: list[Note]) -> None:
+        weigh = self.meter.weigh
+        for note in notes:
+            line: Note | None = note
+            while line and not line.cost:
+                own_line = 3.1 if line.parent is None else 2.0 if line.joint is None else 0.6 * len(line.joint.strip())
+                line.cost = weigh(" " + line.text) + own_line + (7 if line.rows > 1 else 0)
+                line = line.parent
+
+    def _heat(self) -> tuple[dict[str, float], dict[int, float]]:
+        heat: dict[str, float] = {}
+        recency: dict[int, float] = {}
+        turns: dict[int, float] = {}
+        age = 0.0
+        for item in reversed(self.items.values()):
+            if item.entry.message.role == "user":
+                turns[item.entry.turn] = 0.5 ** (age / HALF_LIFE) * (0.3 if item.aside else 1)
+                age += 0.1 if item.aside else 1
+        for event, item in self.items.items():
+            recency[event] = level = turns.get(item.entry.turn, 0.0)
+            if level > 0.02:
+                level = 0.15 + 0.85 * level
+                heat.update((term, level) for term in item.mentions if heat.get(term, 0) < level)
+            else:
+                heat.update(dict.fromkeys(item.mentions.keys() - heat.keys(), 0.15))
+        return heat, recency
+
+    def _interest(self, asked: dict[str, float]) -> dict[int, float]:
+        """A turn that bears on the newest question, or holds a status or a call, lends interest to its neighbors."""
+        own: dict[int, float] = {}
+        last = self.history.turn
+        for item in self.items.values():
+            if item.entry.turn == last:
+                continue
+            score = min(2.0, 2 * sum(asked[term] for term in asked.keys() & item.mentions.keys()))
+            if item.entry.exchanges or any(note.record and note.bonus >= 5 for note in item.notes):
+                score += 0.6
+            if score > own.get(item.entry.turn, 0):
+                own[item.entry.turn] = score
+        interest = dict(own)
+        for turn, score in own.items():
+            for distance, share in ((-1, 0.4), (1, 0.7), (2, 0.4)):
+                interest[turn + distance] = max(interest.get(turn + distance, 0), score * share)
+        return interest
+
+    def _call_notes(self, item: Item, exchange: Exchange, heat: dict[str, float], recency: float, most: int) -> list[Note]:
+        """A call is written where its result is, or where it was made if none came."""
+        history = self.history
+        if item.entry.message.calls and (exchange.result_event or not exchange.record):
+            return []
+        if history.is_outdated(exchange) or exchange.call.name == RECALL:
+            return []
+        records = history.fold.of_event.get(exchange.result_event, ())
+        decision = next((r for r in records if r.type == "approval" and r.source.call == exchange.call.id), None)
+        issue = exchange.issue and next((r.issue for r in (exchange.record, *records) if r and r.issue), exchange.issue)
+        top = heading(exchange, decision, issue)
+        if history.changed_a_decision(exchange):
+            top.tier, top.bonus, top.restates, top.record = Tier.BINDING, 16.0, True, top.record or "decision"
+        notes = [top]
+        for result in item.results:
+            if result.exchange is exchange and exchange.outcome != "unknown":
+                subject = max((heat.get(term_of(given), 0) for given in result.given if len(given) > 3), default=0)
+                notes += row_notes(result, top, heat, max(0.15 + 0.85 * recency, subject), most)
+        self.price(notes)
+        return notes
+
+
+def _mentions(reading: Reading) -> dict[str, float]:
+    """A message's terms, with the spellings under which its values would stand in a tool's result."""
+    mentions: dict[str, float] = {}
+    for sentence in reading.sentences:
+        mentions.update(sentence.terms)
+        for value in sentence.values:
+            mentions[value.term] = 1.0
+            if value.type in ("amount", "number", "quantity", "id"):
+                mentions["#" + figure(value.text)] = 1.0
+            elif value.type == "time" and (clock := _CLOCK.match(value.text)):
+                mentions[f"clock {clock[1]}:{clock[2]}"] = 1.0
+            elif value.type == "date" and (day := _DAY.search(value.text)):
+                mentions[f"day {int(day[1])}"] = 1.0
+    return mentions
+
+
+def question_terms(reading: Reading) -> dict[str, float]:
+    return _mentions(reading) if len(reading.sentences) < 40 else terms_of(reading.text[-2000:])

@@ -1,0 +1,107 @@
+"""Shortens, in place, a tool result or a user message that cannot fit. What is missing is always marked."""
+
+from collections.abc import Mapping
+
+from casefacts import markers
+from casefacts.extract.rows import Field, Row
+from casefacts.packet import render, results
+from casefacts.packet.meter import Meter
+from casefacts.packet.notes import Note
+from casefacts.wire.tools import RECALL
+from casefacts.wire import edit
+from casefacts.wire.message import Message
+
+LEAST_RESULT = 40  # tokens: the mark, and a few words
+_WHOLE_ROW = 60  # fields
+
+
+def shrink_result(result: results.Result, heat: Mapping[str, float], room: int, meter: Meter, recall: bool) -> tuple[str, int]:
+    """The rows that matter most, whole, and how many they are.
+
+    The agent has yet to read this result, and may choose by any field, so a row is never cut down to its ids.
+    """
+    table, event = result.table, result.exchange.result_event
+    strength = {row: sum(fields.values()) for row, fields in result.pointed_at(heat).items()}
+    ranked = sorted((row for row in table.rows if row.listed), key=lambda row: -strength.get(row, 0) - _above(row, strength))
+    pointed = [row for row in ranked if strength.get(row, 0) > 0.2][:12]
+    wanted = [*(row for row in table.rows if not row.listed), *pointed, *_standouts(ranked), *ranked]
+    top = Note((event, 0), "")
+    notes: dict[Row, Note] = {}
+    left = room - meter.weigh(_mark(result.listed, result.listed, event, recall)) - 2
+    misses = 0
+    for row in wanted:
+        chain = [link for link in _ancestry(row) if link not in notes]
+        made = [_whole(link, result, room) for link in chain]
+        cost = sum(meter.weigh(note.text) + 2 for note in made if note.text)
+        if cost > left:
+            if (misses := misses + 1) > 20:
+                break
+            continue
+        left -= cost
+        for link, note in zip(chain, made, strict=True):
+            note.parent = notes[link.parent] if link.parent else top
+            notes[link] = note if note.text else note.parent
+    kept = [note for note in dict.fromkeys(notes.values()) if note is not top]
+    shown = sum(row.listed for row in notes)
+    return "\n".join([_mark(shown, result.listed, event, recall), *render.write_rows(top, kept)]), shown
+
+
+def _mark(shown: int, total: int, event: int, recall: bool) -> str:
+    missing = f"{shown} of {total} rows" if total else "some text is left out"
+    return f"[Shortened to fit: {missing}." + (f" {RECALL} has the rest under handle {event}.]" if recall else "]")
+
+
+def _whole(row: Row, result: results.Result, room: int) -> Note:
+    fields = [item for item in row.fields if item.text not in ("", "null")]
+    most = max(4, min(_WHOLE_ROW, room // 24))
+    if len(fields) > most:
+        ids = {id(item) for item in [item for item in fields if item.is_id or item.is_name][: most // 2]}
+        others = {id(item) for item in [item for item in fields if id(item) not in ids][: most - len(ids)]}
+        fields = [*(item for item in fields if id(item) in ids | others), Field("", f"{len(fields) - most} more fields")]
+    text = results.join(fields)
+    name = f"{results.clean(row.name)}: " if row.name and text and not text.startswith(row.name + "=") else ""
+    return Note((0, result.numbers[row]), name + text)
+
+
+def _ancestry(row: Row) -> list[Row]:
+    return [*_ancestry(row.parent), row] if row.parent else [row]
+
+
+def _above(row: Row, strength: dict[Row, float]) -> float:
+    return 0.9 * strength.get(row.parent, 0) if row.parent and row.parent.listed else 0.0
+
+
+def _standouts(rows: list[Row]) -> list[Row]:
+    """Rows that nobody has named but that someone may be looking for: the one that failed, the cheapest, the latest."""
+    columns: dict[tuple[str, str], dict[str, list[Row]]] = {}
+    for row in rows:
+        for item in row.fields:
+            if not item.is_prose:
+                columns.setdefault((row.name, item.key), {}).setdefault(item.text, []).append(row)
+    found: list[Row] = []
+    for column in columns.values():
+        if 1 < len(column) <= 6:
+            found += [row for holders in column.values() if len(holders) * 20 < len(rows) for row in holders[:2]]
+    for (_, key), column in columns.items():
+        if len(column) > 6 and not Field(key, "000").is_id and (order := results.ordering(list(column))):
+            found += [column[order[0]][0], column[order[-1]][0]]
+    return found[:16]
+
+
+def shrink_message(message: Message, room: int, meter: Meter, recall: bool) -> Message:
+    """A giant user message, with its beginning and its end kept."""
+    where = f"; {RECALL} has it under handle {message.event}" if recall else ""
+    bare = edit.only_text(message, ".", keep_attachments=True)
+    keep_attachments = meter.message(bare) + LEAST_RESULT <= room
+    dropped = "" if keep_attachments else f"\n[{len(message.attachments) or 'The'} attached item(s) left out to fit{where}.]"
+    text, size = markers.defuse(message.text), len(message.text)
+    keep = min(size, 8 * room)
+    while True:
+        head, tail = text[: keep * 2 // 3], text[len(text) - keep // 3 :]
+        head, tail = head.rpartition(" ")[0] or head, tail.partition(" ")[2] or tail
+        cut = f"{head}\n[{size - len(head) - len(tail)} characters left out to fit{where}.]\n{tail}" if keep < size else text
+        shorter = edit.only_text(message, (cut + dropped).strip(), keep_attachments)
+        tokens = meter.message(shorter)
+        if tokens <= room or keep == 0:
+            return shorter
+        keep = int(keep * min(0.95, room / tokens))

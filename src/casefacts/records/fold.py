@@ -1,0 +1,61 @@
+"""The records of one case: the fold of its events. Records are added and change status; none is ever removed."""
+
+from collections import defaultdict, deque
+from collections.abc import Iterator
+
+from casefacts.errors import InputError
+from casefacts.language.words import term_of
+from casefacts.records.record import Change, Record, may_move
+
+# Extraction compares new words with this many of the newest records of each sort, so a turn's cost has a ceiling.
+RECENT = 48
+
+
+class Fold:
+    def __init__(self) -> None:
+        self.records: dict[str, Record] = {}
+        self.of_event: dict[int, list[Record]] = defaultdict(list)
+        self.later: dict[str, list[Record]] = defaultdict(list)  # by the id of the record that they are about
+        self.successor: dict[str, Record] = {}  # by the id of the record that it replaced
+        self.replaced: dict[str, Record] = {}  # the customer's superseded values, by their term
+        self.issues: dict[str, Record] = {}  # the first record of each order, ticket or booking, by its id
+        self.touched: set[int] = set()  # events whose records changed since a packet last looked
+        self._recent: dict[tuple[str, str], deque[Record]] = defaultdict(lambda: deque(maxlen=RECENT))
+
+    def add(self, record: Record) -> None:
+        record.history.append(Change(record.id, record.status, record.source))
+        self.records[record.id] = record
+        self.of_event[record.source.event].append(record)
+        self._recent[record.by, record.type].append(record)
+        self.touched.add(record.source.event)
+        if record.issue and record.issue not in self.issues:
+            self.issues[record.issue] = record
+        if record.about:
+            self.later[record.about].append(record)
+            self.touched.add(self.records[record.about].source.event)
+        if record.replaces:
+            self.successor[record.replaces] = record
+            old = self.records[record.replaces]
+            if old.by != "tool":
+                self.replaced[term_of(old.value)] = old
+                self.touched.update(range(old.source.event, min(record.source.event, old.source.event + 6)))
+
+    def change(self, change: Change) -> None:
+        record = self.records[change.record]
+        if not may_move(record.kind, record.status, change.status):
+            raise InputError(f"a {record.kind} that is {record.status} cannot become {change.status} (record {record.id})")
+        record.status = change.status
+        record.history.append(change)
+        self.touched.add(record.source.event)
+
+    def recent(self, by: str, *types: str) -> Iterator[Record]:
+        """The newest records of these types from this speaker, newest first within each type."""
+        for kind in types:
+            if (by, kind) in self._recent:
+                yield from reversed(tuple(self._recent[by, kind]))
+
+    def newest(self, record: Record) -> Record:
+        """The end of the chain of corrections that starts at `record`."""
+        while record.id in self.successor:
+            record = self.successor[record.id]
+        return record

@@ -1,0 +1,1 @@
+"""The ledger's storage: an append-only table of events."""
