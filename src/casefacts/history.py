@@ -13,6 +13,7 @@ from casefacts.extract.reading import Reading, read
 from casefacts.extract.scene import Scene
 from casefacts.extract.tools import Exchange
 from casefacts.language.words import term_of
+from casefacts.extract.values import Value
 from casefacts.records.events import Event
 from casefacts.records.fold import Fold
 from casefacts.records.record import Change, Record
@@ -122,11 +123,15 @@ class History:
     def uses_tools(self) -> bool:
         return bool(self._calls)
 
-    def replacement(self, term: str) -> Record | None:
-        """The current record of a value that the customer has corrected."""
-        old = self.fold.replaced.get(term)
+    def replacement(self, value: Value, event: int) -> Record | None:
+        """What the customer has put in the place of a value that was said in `event`."""
+        old = self.fold.replaced.get(value.term)
         new = self.fold.newest(old) if old else None
-        return new if new and term_of(new.value) != term else None
+        if old is None or new is None or term_of(new.value) == value.term or event < old.source.event:
+            return None
+        # The same date or number may come up again for something else; the same id or address hardly does.
+        unmistakable = value.type in ("id", "address", "email", "phone") or (value.type == "amount" and self.entries[event].turn <= new.turn + 3)
+        return new if unmistakable or event <= new.source.event else None
 
     def is_outdated(self, exchange: Exchange) -> bool:
         """Whether the very same lookup has been answered again since."""

@@ -177,10 +177,16 @@ def _most_likely(scene: Scene, value: Value, sentence: Sentence, rivals: list[Re
     near = [record for record in rivals if scene.age(record) <= NEAR]
     if near:
         rivals = near
-    elif not evidence and value.type not in _SINGULAR:
+    elif value.type not in _SINGULAR and (not evidence or _answers_agent(scene, value, rivals)):
         return []
     current = [record for record in rivals if record.status != "stated"]
     return current or rivals[:1]
+
+
+def _answers_agent(scene: Scene, value: Value, rivals: list[Record]) -> bool:
+    """Whether the agent has just named another value of this type, which is then what the customer is correcting."""
+    named = {other.term for sentence in (scene.heard.own if scene.heard else ()) for other in sentence.values if other.type == value.type}
+    return bool(named) and named.isdisjoint(term_of(record.value) for record in rivals)
 
 
 def _add(

@@ -6,11 +6,11 @@ from casefacts.extract.values import ID_WORDS, ISSUE_WORDS, Value
 from casefacts.language.words import COURTESY, EMPTY, FUNCTION
 
 _LINE = re.compile(r"(?:[-*•] )?\**(?P<label>[^\W\d_][\w ./#-]{0,30}?)\**[ ]?[:：]\**[ \t]*(?P<value>\S.{0,80}?)[ \t.,;]*")
-_BEFORE = re.compile(
-    r"((?:[^\W\d_][\w-]{0,24} ){0,2}[^\W\d_][\w-]{0,24})\**(?: (?:is|was|are|of|should be)(?: actually| now)?|'s|’s| ?[:=#]\**)? ?\(?$"
-)
+_LINK = re.compile(r"\**(?: (?:is|was|are|of|should be|would be)(?: actually| now| listed as)?|'s|’s| ?[:=#]\**)? ?\(?$")
+_BEFORE = re.compile(r"(?<![\w'’])(?:[^\W\d_][\w-]{0,24} ){0,2}[^\W\d_][\w-]{0,24}$")
+_INTRODUCES = re.compile(r"(?i)\b(?:i am|i['’]?m|this is) $")
 _ASKED = re.compile(
-    r"(?:\b(?:your|the|what|which|what's|many|or|and)|,)(?: (?:and|or|an?|your|the))* ((?:(?!(?:and|or)\b)[^\W\d_][\w-]{0,24} ?){1,4})",
+    r"(?:\b(?:your|the|what|which|many|or|and|(?:get|have|need) an?)|,) (?=((?:(?!(?:and|or)\b)[^\W\d_][\w'’-]{0,24} ?){1,4}))",
     re.IGNORECASE,
 )
 _NOT_A_LABEL = FUNCTION - {"id", "no"} | COURTESY
@@ -39,14 +39,19 @@ def own_line(text: str, offset: int, values: list[Value]) -> Value | None:
     whole = values and (values[0].start, values[0].end) == (start, end)
     if values and not whole and values[0].type != "name":
         return None
-    return Value(values[0].type if whole else "text", start, end, line["value"], label)
+    return Value(values[0].type if whole else "text", start, end, line["value"], label, named=True)
 
 
 def label_from_words(value: Value, before: str) -> None:
     """Name a value by the words that lead up to it, and let that name settle a phone against an id."""
-    found = _BEFORE.search(before)
+    if value.type == "name" and " " in value.text and _INTRODUCES.search(before):
+        value.label, value.named = "name", True
+        return
+    link = _LINK.search(before, max(0, len(before) - 24))
+    found = _BEFORE.search(before, 0, link.start() if link else len(before))
+    value.named = link is not None and bool(link[0].strip(" *(")) and "of" not in link[0]
     words: list[str] = []
-    for word in reversed(found[1].split(" ") if found else []):
+    for word in reversed(found[0].split(" ") if found else []):
         if word.lower() in _NOT_A_LABEL:
             break
         words.insert(0, word)
@@ -62,7 +67,7 @@ def asked_for(question: str) -> list[str]:
             if word.lower() in _NOT_A_LABEL:
                 break
             words.append(word)
-        if words:
+        if words and len(words) < 4:
             labels.append(" ".join(words))
     return list(dict.fromkeys(labels))
 
@@ -75,8 +80,11 @@ def label_from_question(answers: list[Value], asked: list[str]) -> None:
         if not labels:
             open_ended = ("id", "name", None) if answer.type in ("text", "name", "number", "id") else (None,)
             labels = [label for label in asked if label not in taken and _type_named(label) in open_ended]
-        if 0 < len(labels) < 4:
+        answer.named = bool(labels)
+        if 0 < len(labels) < 3:
             _label(answer, " or ".join(labels))
+        elif labels and answer.type != "text":
+            _label(answer, answer.type)
 
 
 def is_bare(words: list[str]) -> bool:

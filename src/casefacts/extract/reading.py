@@ -150,11 +150,12 @@ def _read_answers(reading: Reading, question: str) -> None:
         if sentence.values:
             inside = {term for value in sentence.values for term in terms_of(value.text)}
             sentence.bare = len(sentence.terms.keys() - inside) <= 1 and "negation" not in sentence.cues
-            answers += [value for value in sentence.values if sentence.bare and not value.label]
+            opening = [value for value in sentence.values[:1] if value.type == "name" and value.start == sentence.start]
+            answers += [value for value in (sentence.values if sentence.bare else opening) if not value.label]
         elif len(own) <= 4 and labels.is_bare(sentence.words):
             sentence.bare = True
             whole = sentence.text.rstrip(".!, ")
-            if len(whole.split()) == len(sentence.terms) and not sentence.cues:
+            if len(whole.split()) == len(sentence.terms) and not sentence.cues and (sentence is own[0] or whole[0].isupper()):
                 sentence.values = [Value("text", sentence.start, sentence.start + len(whole), whole)]
                 answers += sentence.values
     if answers:

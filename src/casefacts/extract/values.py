@@ -4,7 +4,7 @@ import re
 import tomllib
 import unicodedata
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 
 from casefacts.language.cues import word_class
 from casefacts.language.words import DATA, EMPTY, FUNCTION, KNOWN, fold, stem, term_of
@@ -21,14 +21,34 @@ class Value:
     end: int
     text: str
     label: str = ""  # what the speaker, or the question before, called it
+    named: bool = False  # the label is surely its name, not merely the words before it
 
     @property
     def term(self) -> str:
         return term_of(self.text)
 
     @property
+    def sense(self) -> str:
+        """A term that other spellings of the value share, so that "March 3rd" adds little after "3 March". For ranking only."""
+        return _sense(self.type, self.text)
+
+    @property
     def unit(self) -> str:
         return unit_of(self.type, self.text)
+
+
+@lru_cache(maxsize=8192)
+def _sense(kind: str, text: str) -> str:
+    numbers = DIGITS.findall(text)
+    if kind == "amount" and numbers:
+        return "=" + figure(text)
+    if kind == "time" and numbers:
+        late = any(word in text.lower() for word in ("pm", "p.m", "afternoon", "evening")) or int(numbers[0]) > 12
+        return f"={int(numbers[0]) % 12 + 12 * late}:{numbers[1] if len(numbers) > 1 else '00'}"
+    if kind == "date" and len(numbers) == 1:
+        month = next((word[:3] for word in text.lower().split() if word in _WORDS["months"]), "")
+        return f"={month} {int(numbers[0])}"
+    return term_of(text)
 
 
 def unit_of(kind: str, text: str) -> str:
@@ -62,7 +82,7 @@ _YEAR = r"(?:,? (?:de )?(?:19|20)\d\d(?![\d:]))?"
 _CLOCK = r"(?:[01]?\d|2[0-3])"
 _NAME = r"[^\W\d_][\w'’.-]{0,24}"
 _CAPITALIZED = r"(?-i:[A-ZÀ-Þ])[^\W\d_]{1,24}"
-_POSTCODE = r"(?:(?-i:[A-Z]{2}),? \d{5}(?:-\d{4})?|[A-Z]{1,2}\d[A-Z\d]? ?\d[A-Z]{2}|\d{5})"
+_POSTCODE = r"(?:[A-Z]{2},? \d{5}(?:-\d{4})?|[A-Z]{1,2}\d[A-Z\d]? ?\d[A-Z]{2}|\d{5})"
 _DWELLING = rf"{_any('dwellings')} #?\d{{1,5}}[a-z]?"
 _NOT_A_STREET = "(?!(?:" + "|".join(sorted(FUNCTION | {"hour", "minute", "min", "mile", "day", "days"})) + ") )"
 _SIGN = _any("currency_signs")
@@ -79,8 +99,8 @@ _NUMERIC = {
     "amount": rf"-?(?:{_SIGN}|{_any('currency_codes')}) ?{_NUMBER}(?:k|m|bn)?(?: {_any('currency_codes')}{_END})?(?!\d)"
     rf"|{_NUMBER}(?:万|k)?[ \u00a0]?(?:{_SIGN}(?!\d)|(?:{_any('currency_codes')}|{_any('currency_words')}){_END})",
     "percent": rf"{_NUMBER} ?(?:%|percent|per cent)",
-    "time": rf"{_CLOCK}(?:[:.][0-5]\d)? ?(?:[ap]m{_END}|[ap]\.m\.|o['’\"]?clock|uhr{_END})|{_CLOCK}[:h][0-5]\d(?::\d\d)?{_END}"
-    rf"|(?:half|quarter) (?:past|to) \d\d?{_END}|\d\d?[時点](?:\d\d?分|半)?",
+    "time": rf"(?:morning|afternoon|evening) {_CLOCK}(?::[0-5]\d)?{_END}(?! ?[ap]m)|(?:{_CLOCK}(?:[:.][0-5]\d)? ?(?:[ap]m{_END}|[ap]\.m\.|o['’\"]?clock|uhr{_END})|{_CLOCK}[:h][0-5]\d(?::\d\d)?{_END}"
+    rf"|(?:half|quarter) (?:past|to) \d\d?{_END}|{_CLOCK}(?= in the (?:morning|afternoon|evening)))(?: in the (?:morning|afternoon|evening))?|\d\d?[時点](?:\d\d?分|半)?",
     "address": rf"(?:(?:{_DWELLING},? )?\d{{1,5}}[a-z]?,? (?:(?:{_NOT_A_STREET}{_NAME} |\d{{1,3}}(?:st|nd|rd|th) ){{1,3}}{_any('street_ends')}|broadway){_END}"
     rf"|{_any('street_starts')} (?:{_NAME} ){{0,3}}{_NAME},? (?:n[º°o]\.? ?)?\d{{1,5}}[a-z]?{_END}"
     rf"|\d{{1,4}}(?: bis)?,? {_any('street_after_number')} (?:(?:de|du|des|la|le) |[ld]['’]){{0,2}}{_NAME}(?<!\.)(?: {_CAPITALIZED}){{0,2}}"
@@ -105,6 +125,8 @@ _SPELLED = re.compile(
 )
 _SPELLED_WORDS = frozenset(_WORDS["weekdays"] + _WORDS["near_days"] + _WORDS["numbers"])
 _CALENDAR = frozenset(_WORDS["weekdays"] + _WORDS["months"][:12])
+_LABEL_ENDS = ID_WORDS | {"address", "email", "name", "username", "phone", "price", "amount", "status", "total", "method"}
+_SERVING = frozenset({"help", "assist", "else", "how", "contacting", "assistance"})
 _CODE = re.compile(
     r"(?i:\b(?:code|coupon|voucher|ref|reference|locator|pnr|confirmation|id)(?: is|:)? )([A-Z]{5,20})\b"
     r"|\b([a-z]{2,5}_[A-Za-z]{6,40})\b"
@@ -146,7 +168,7 @@ def find(text: str, words: list[str], offset: int = 0) -> list[Value]:
         spans += _numeric_spans(plain)
         plain = _blank(plain, spans)
     if not _SPELLED_WORDS.isdisjoint(words):
-        spans += [(str(m.lastgroup), *m.span()) for m in _SPELLED.finditer(plain) if m["unit"] not in EMPTY]
+        spans += [(str(m.lastgroup), *m.span()) for m in _SPELLED.finditer(plain) if _is_meant(m, words)]
     if "_" in plain or not ID_WORDS.isdisjoint(words) or "coupon" in words or "voucher" in words:
         spans += [("id", *m.span(m.lastindex or 0)) for m in _CODE.finditer(plain)]
     if "name" in words or "names" in words:
@@ -198,6 +220,11 @@ def _numeric_spans(text: str) -> list[tuple[str, int, int]]:
     return spans
 
 
+def _is_meant(match: re.Match[str], words: list[str]) -> bool:
+    """The "today" of "how can I help you today?" is no date."""
+    return match["unit"] not in EMPTY and (match[0].lower() != "today" or _SERVING.isdisjoint(words))
+
+
 def _person(match: re.Match[str]) -> tuple[str, int, int] | None:
     first, _, second = match[1].partition(" ")
     if first.lower() in EMPTY or (first.islower() and (first in KNOWN or first.endswith("ed"))):
@@ -217,7 +244,7 @@ def _proper(match: re.Match[str]) -> tuple[str, int, int] | None:
     while words:
         word = words[0].lower().replace("'", "").replace("’", "")
         ordinary = word in KNOWN or stem(word) in KNOWN or word.endswith(("ing", "ly", "ed"))
-        if word in ("i", "im", "id", "ive", "ill") or (opens and (word in EMPTY or (ordinary and len(words) < 3))):
+        if word in ("i", "im", "id", "ive", "ill") or (opens and (word in EMPTY or (ordinary and len(words) < 3 and (len(words) == 1 or word in KNOWN)))):
             start += len(words.pop(0)) + 1
         elif words[0].islower() or words[0] == "&":
             start += len(words.pop(0)) + 1
@@ -226,6 +253,6 @@ def _proper(match: re.Match[str]) -> tuple[str, int, int] | None:
         opens = False
     while words and words[-1].replace("’", "'") in ("I", "I'm", "I'd", "I'll", "I've"):
         end -= len(words.pop()) + 1
-    if not words or (len(words) == 1 and (opens or len(words[0]) < 3 or words[0].lower() in EMPTY)):
+    if not words or words[-1].lower() in _LABEL_ENDS or (len(words) == 1 and (opens or len(words[0]) < 3 or words[0].lower() in EMPTY)):
         return None
     return ("date" if len(words) == 1 and words[0].lower() in _CALENDAR else "name"), start, end

@@ -9,7 +9,7 @@ import re
 from bisect import bisect
 from functools import lru_cache
 
-from casefacts.language.words import KNOWN, stem
+from casefacts.language.words import FUNCTION, KNOWN, stem
 
 _PIECE = re.compile(
     r"([ -/:-@\[-`{-~]?)(?:([A-Z]?[a-zß-öø-ɏḀ-ỿ]+)('[a-z]{1,2}\b)?|([A-Z]+))"
@@ -45,9 +45,9 @@ _SCRIPTS = (
     (0x0E80, 2.2),
     (0x10A0, 0.6),  # Georgian
     (0x1100, 3.0),
-    (0x2010, 1.0),  # dashes, quotes, ellipsis
+    (0x2010, 0.85),  # dashes, quotes, ellipsis
     (0x2027, 2.0),  # currency signs and symbols
-    (0x2190, 1.5),
+    (0x2190, 0.9),
     (0x2194, 2.5),
     (0x3000, 0.85),  # kana and CJK punctuation
     (0x3100, 3.0),
@@ -87,9 +87,9 @@ def _price(text: str) -> float:
     total = 0.0
     for lead, word, clitic, capitals, digits, marks, other, space in _PIECE.findall(text):
         if word:
-            total += _word(word, lead) + (0.3 if clitic else 0)
+            total += _word(word, lead) + (0 if not clitic else 0.15 if word.lower() in FUNCTION else 1)
         elif capitals:
-            total += max(1, 0.25 + 0.58 * len(capitals)) + _LEAD.get(lead, 0.8)
+            total += (1 + len(capitals) / 8 if stem(capitals.lower()) in _STEMS else max(1, 0.25 + 0.58 * len(capitals))) + _LEAD.get(lead, 0.8)
         elif marks:
             total += _marks(marks.lstrip(" "))
         elif space:

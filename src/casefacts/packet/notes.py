@@ -33,6 +33,7 @@ class Note:
     parent: "Note | None" = None  # it is written under this note, or on its line
     joint: str | None = None  # what parts it from its neighbor on the parent's line; None for a line of its own
     needs: tuple[Place, ...] = ()  # it would mislead without these
+    short: "Note | None" = None  # a shorter form of it, which it takes the place of
     issue: str | None = None
     record: str | None = None
     rows: int = 0  # on a result's heading, how many rows the result has; on a row, 1

@@ -17,13 +17,12 @@ from casefacts.language.words import term_of
 from casefacts.history import Entry, History
 from casefacts.language.words import terms_of
 from casefacts.packet.results import Result, heading, row_notes
+from casefacts.packet import weights
 from casefacts.packet.meter import Meter
 from casefacts.packet.notes import Note, Tier
 from casefacts.packet.speech import is_aside, speech_notes
 
-# Interest in a turn halves about this many turns later, side questions not counted.
-HALF_LIFE = 3.0
-ROWS_PER_RESULT = 10
+ROWS_PER_RESULT = 14
 _CLOCK = re.compile(r"0?(\d?\d)[:.](\d\d)")
 _DAY = re.compile(r"(?<![\d:])(\d\d?)(?![\d:])")
 
@@ -33,6 +32,7 @@ class Item:
     entry: Entry
     notes: list[Note]
     mentions: dict[str, float]
+    pointing: float  # how squarely it points at what it mentions
     aside: bool
     answered: bool  # the other side has spoken since, so the notes are final
     results: list[Result] = field(default_factory=list)
@@ -72,15 +72,15 @@ class Pool:
         spread = Counter(term for item in self.items.values() for term in item.mentions.keys() & question.keys())
         asked = {term: max(question[term], 0.5) / count**0.7 for term, count in spread.items()}
         interest = self._interest(asked)
-        weights = {event: (1 + recency[event]) * (1 + interest.get(item.entry.turn, 0)) for event, item in self.items.items()}
+        factors = {event: (1 + weights.RECENCY * recency[event]) * (1 + interest.get(item.entry.turn, 0)) for event, item in self.items.items()}
         said = [{term for item in self.items.values() if item.entry.by_customer is side for term in item.mentions if term[0] == "="} for side in (True, False)]
-        boosts = dict.fromkeys(said[0] & said[1], 1.5)
+        boosts = dict.fromkeys(said[0] & said[1], weights.ECHOED)
         notes = [note for item in self.items.values() for note in item.notes]
         most = ROWS_PER_RESULT + room // 300
         for event, item in self.items.items():
             for exchange in item.entry.exchanges:
                 notes += self._call_notes(item, exchange, heat, recency[event], most)
-        return Candidates(notes, weights, boosts, heat)
+        return Candidates(notes, factors, boosts, heat)
 
     def forget(self, promise: dict[int, float], keep_from: int, room: int) -> None:
         """Keep about four blocks' worth of the messages before `keep_from`, the most promising first."""
@@ -98,9 +98,13 @@ class Pool:
         self.price(notes)
         mentions = _mentions(history.reading(message.event))
         for exchange in entry.exchanges if message.calls else ():
-            mentions.update((term_of(item.text), 1.0) for item in exchange.arguments)
+            for argument in exchange.arguments:
+                term = term_of(argument.text)
+                mentions.update({term: 1.0, "passed" + term: 1.0, "key " + argument.key: 1.0})
         aside = message.role == "user" and reply is not None and not reply.after_tools and is_aside(history, entry)
-        item = Item(entry, notes, mentions, aside, reply is not None or not message.text)
+        crowd = sum(term[0] == "=" for term in mentions) / weights.CROWD
+        pointing = (weights.AGENT_MENTION if message.text and not entry.by_customer else 1.0) / max(1.0, crowd) ** 0.7
+        item = Item(entry, notes, mentions, pointing, aside, reply is not None or not message.text)
         if message.results:
             known = self.items.get(message.event)
             tables = ((exchange, history.table(exchange)) for exchange in entry.exchanges)
@@ -112,8 +116,8 @@ class Pool:
         for note in notes:
             line: Note | None = note
             while line and not line.cost:
-                own_line = 3.1 if line.parent is None else 2.0 if line.joint is None else 0.6 * len(line.joint.strip())
-                line.cost = weigh(" " + line.text) + own_line + (7 if line.rows > 1 else 0)
+                own_line = 1.0 if line.parent is None else 2.0 if line.joint is None else 0.8 * len(line.joint.strip()) * bool(line.parent.text)
+                line.cost = (weigh(" " + line.text) if line.text else 0.01) + own_line + (7 if line.rows > 1 else 0)
                 line = line.parent
 
     def _heat(self) -> tuple[dict[str, float], dict[int, float]]:
@@ -123,15 +127,12 @@ class Pool:
         age = 0.0
         for item in reversed(self.items.values()):
             if item.entry.message.role == "user":
-                turns[item.entry.turn] = 0.5 ** (age / HALF_LIFE) * (0.3 if item.aside else 1)
+                turns[item.entry.turn] = 0.5 ** (age / weights.HALF_LIFE) * (0.3 if item.aside else 1)
                 age += 0.1 if item.aside else 1
         for event, item in self.items.items():
             recency[event] = level = turns.get(item.entry.turn, 0.0)
-            if level > 0.02:
-                level = 0.15 + 0.85 * level
-                heat.update((term, level) for term in item.mentions if heat.get(term, 0) < level)
-            else:
-                heat.update(dict.fromkeys(item.mentions.keys() - heat.keys(), 0.15))
+            level = (weights.OLD_MENTION + (1 - weights.OLD_MENTION) * level) * item.pointing
+            heat.update([(term, level) for term in item.mentions if heat.get(term, 0) < level])
         return heat, recency
 
     def _interest(self, asked: dict[str, float]) -> dict[int, float]:
@@ -141,9 +142,9 @@ class Pool:
         for item in self.items.values():
             if item.entry.turn == last:
                 continue
-            score = min(2.0, 2 * sum(asked[term] for term in asked.keys() & item.mentions.keys()))
+            score = weights.QUESTION * min(1.0, sum(asked[term] for term in asked.keys() & item.mentions.keys()))
             if item.entry.exchanges or any(note.record and note.bonus >= 5 for note in item.notes):
-                score += 0.6
+                score += weights.ANCHOR
             if score > own.get(item.entry.turn, 0):
                 own[item.entry.turn] = score
         interest = dict(own)
@@ -180,7 +181,7 @@ def _mentions(reading: Reading) -> dict[str, float]:
     for sentence in reading.sentences:
         mentions.update(sentence.terms)
         for value in sentence.values:
-            mentions[value.term] = 1.0
+            mentions[value.term] = mentions[value.sense] = 1.0
             if value.type in ("amount", "number", "quantity", "id"):
                 mentions["#" + figure(value.text)] = 1.0
             elif value.type == "time" and (clock := _CLOCK.match(value.text)):

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from casefacts.errors import BudgetError
 from casefacts.history import History
-from casefacts.packet import shrink, snapshot, updates
+from casefacts.packet import shrink, snapshot, updates, weights
 from casefacts.packet.notes import Tier
 from casefacts.packet.pool import Pool, question_terms
 from casefacts.packet.snapshot import Snapshot
@@ -16,10 +16,6 @@ from casefacts.wire import edit, lasting
 from casefacts.wire.message import Message
 
 LEAST_USER = 64  # tokens that a shortened user message keeps
-# A small budget is best spent nearly all on the snapshot; a large one leaves most to whole turns.
-SNAPSHOT_FLOOR = 700
-SNAPSHOT_SHARE = 0.45
-LAST_TURN_SHARE = 0.12
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,6 +46,7 @@ class Rebuild:
         self.order = self.history.thread.order
         self.lead = next((n for n, message in enumerate(self.order) if message.role != "system"), len(self.order))
         self.shortened: list[tuple[int, int, int]] = []
+        self.numbered = terms.recall or bool(self.history.pauses) or terms.target >= weights.TERSE_BELOW
         pool.refresh()
         newest = self.history.newest_user
         self.candidates = pool.candidates(question_terms(self.history.reading(newest)) if newest else {}, terms.target)
@@ -61,13 +58,13 @@ class Rebuild:
             start, user, rounds_from = self.lead, edit.user_message(lasting.OPENER), self.lead
         else:
             user, rounds_from = self._prepared(self.order[start]), start + 1
-        lines = snapshot.opening(terms.declared, terms.recall, omits=True)
+        lines = snapshot.opening(terms.declared, terms.recall, True, self.numbered)
         frame = snapshot.frame_cost(self.meter, lines)
         carried = cost(self._start(start, user)) - cost([user])
         open_turn, folded_until = self._open_turn(user, rounds_from, terms.budget - frame - carried)
         # A large open turn may take the request past its target, but not at the cost of the whole snapshot.
         used = cost(open_turn) + carried
-        room = max(terms.target - used, min(terms.budget - used, SNAPSHOT_FLOOR, terms.target))
+        room = max(terms.target - used, min(terms.budget - used, weights.SNAPSHOT_FLOOR, terms.target))
         cut = start if folded_until > rounds_from else self._cut(start, room)
         finished = [kept for message in self.order[cut:start] if (kept := edit.without_thinking(self._prepared(message)))]
         turns = edit.join_results([*finished, *open_turn])
@@ -78,8 +75,8 @@ class Rebuild:
         if omits or terms.declared or terms.always_block:
             visible = {message.event for message in (*self.order[cut:rounds_from], *self.order[folded_until:])}
             partly = {event for event, _, _ in self.shortened}
-            lines = snapshot.opening(terms.declared, terms.recall, omits)
-            taken = snapshot.take(self.pool, self.candidates, visible - {0} - (partly & {user.event}), partly, lines, max(frame, room - cost(finished)))
+            lines = snapshot.opening(terms.declared, terms.recall, omits, self.numbered)
+            taken = snapshot.take(self.pool, self.candidates, visible - {0} - (partly & {user.event}), partly, lines, max(frame, room - cost(finished)), self.numbered)
             if turns[0].role != "user":
                 turns.insert(0, edit.user_message(taken.text))
             else:
@@ -114,13 +111,13 @@ class Rebuild:
             self.shortened.append((user.event, 0, 0))
         room -= cost([user])
         first = 0
-        if not signed and cost(rest) > room - terms.budget * OLDER_ROUNDS_RESERVE:
+        if not signed and cost(rest) > room - terms.budget * (1 - weights.OPEN_TURN_SHARE):
             allowance = min(room, terms.target) // 2
             first = next((start for start in starts if cost(rest[start:]) <= allowance), starts[-1])
         rest = rest[first:]
-        if cost(rest) > room - terms.budget * NEWEST_RESERVE:
+        if cost(rest) > room:
             newest = starts[-1] - first
-            allowance = max(min(room, terms.target) // 2 - cost(rest[:newest]), terms.budget // 4 if signed else 0)
+            allowance = max(int(min(room, terms.target) * weights.SHORTENED_SHARE) - cost(rest[:newest]), terms.budget // 4 if signed else 0)
             rest[newest:] = self.shrink_round(rest[newest:], allowance)
         if cost(rest) > room and not signed:  # even the call is too large, so the block tells of it instead
             self.shortened = [entry for entry in self.shortened if entry[0] == user.event]
@@ -160,7 +157,7 @@ class Rebuild:
     def _cut(self, start: int, room: int) -> int:
         """The position of the first turn that stays word for word."""
         thread, cost = self.history.thread, self.meter.conversation
-        share = max(SNAPSHOT_FLOOR, room * SNAPSHOT_SHARE)
+        share = max(weights.SNAPSHOT_FLOOR, room * weights.SNAPSHOT_SHARE)
         earlier = self.total - cost(self.order[start:])
         if earlier + (min(share, self.terms.budget - self.total) if self.terms.always_block else 0) <= self.terms.budget - (self.total - earlier) - self._declared_cost():
             return self.lead
@@ -170,7 +167,7 @@ class Rebuild:
             position = self.lead if position is None else position
             turn = self.order[position:cut]
             kept += cost(turn)
-            fits = kept + min(share, 80 + 0.7 * (earlier - kept)) <= room or (cut == start and kept <= room * LAST_TURN_SHARE)
+            fits = kept + min(share, 80 + 0.7 * (earlier - kept)) <= room or (cut == start and kept <= room * weights.LAST_TURN_SHARE)
             if not fits or turn[0].role != "user" or any(map(self._must_retire, turn)):
                 break
             cut = position
@@ -178,7 +175,7 @@ class Rebuild:
 
     def _declared_cost(self) -> int:
         terms = self.terms
-        return snapshot.frame_cost(self.meter, snapshot.opening(terms.declared, terms.recall, True)) if terms.declared or terms.always_block else 0
+        return snapshot.frame_cost(self.meter, snapshot.opening(terms.declared, terms.recall, True, self.numbered)) if terms.declared or terms.always_block else 0
 
     def _must_retire(self, message: Message) -> bool:
         """A provider ignores all before its own compaction, and a replaced value must not be the last word."""
@@ -187,7 +184,3 @@ class Rebuild:
         if message.lasting and any(isinstance(part, dict) and part.get("type") == "compaction" for part in message.opaque):
             return True
         return bool(updates.repeated_old_values(self.history, message))
-
-
-OLDER_ROUNDS_RESERVE = 0.3
-NEWEST_RESERVE = 0.0

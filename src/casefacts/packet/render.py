@@ -1,13 +1,16 @@
 """Writes the chosen notes as the facts block and the story. Code does all the writing; nothing is paraphrased."""
 
+import re
 from collections import defaultdict
 from collections.abc import Mapping
 
 from casefacts import markers
 from casefacts.packet.notes import Note, clean
 
+_NUMBER = re.compile(r"^( *)\d+\. ", re.MULTILINE)
 
-def write(notes: list[Note], opening: list[str], issues: Mapping[str, str]) -> tuple[str, str]:
+
+def write(notes: list[Note], opening: list[str], issues: Mapping[str, str], numbered: bool) -> tuple[str, str]:
     """The block and the story. `issues` gives the heading for each issue id."""
     under = _children(notes)
     tops = sorted((note for note in notes if note.parent is None), key=lambda note: note.place)
@@ -21,6 +24,8 @@ def write(notes: list[Note], opening: list[str], issues: Mapping[str, str]) -> t
     for heading, group in groups.items():
         lines += [f"[{clean(heading)}]", *group] if group else []
     story = [line for note in tops if note.section == "story" for line in _lines(note, under)]
+    if not numbered:
+        lines, story = ([_NUMBER.sub(r"\1", line) for line in section] for section in (lines, story))
     return markers.wrap(markers.FACTS, lines), markers.wrap(markers.SUMMARY, story) if story else ""
 
 
@@ -37,8 +42,9 @@ def rows_shown(top: Note, notes: list[Note]) -> int:
 
 def _children(notes: list[Note]) -> dict[Note, list[Note]]:
     under: dict[Note, list[Note]] = defaultdict(list)
+    outgrown = {note.short for note in notes}
     for note in sorted(notes, key=lambda note: note.place):
-        if note.parent:
+        if note.parent and note not in outgrown:
             under[note.parent].append(note)
     return under
 
@@ -53,11 +59,16 @@ def _lines(top: Note, under: dict[Note, list[Note]]) -> list[str]:
 
 
 def _line(note: Note, under: dict[Note, list[Note]]) -> str:
-    text, first = note.text, True
+    text, last = note.text, None
     for child in under.get(note, ()):
-        if child.joint is not None:
-            joint = ", " if child.joint == " → " and not first else child.joint if text else ""
-            text, first = text + joint + child.text, False
+        if child.joint is None:
+            continue
+        key, is_field, value = child.text.partition("=")
+        if is_field and key == last and child.section == "facts" and ", " not in value:  # more of the same list
+            text += f" & {value}"
+        else:
+            text += (", " if child.joint == " → " and last is not None else child.joint if last is not None or child.joint != "; " else " " * bool(text)) + child.text
+        last = key if ", " not in value else ""
     return text
 
 

@@ -14,7 +14,7 @@ from casefacts.extract.values import figure
 from casefacts.language.words import term_of
 from casefacts.language.words import name_parts, terms, terms_of
 from casefacts.packet.notes import Note, Tier, clean, merge
-from casefacts.packet.worth import VALUE_WORTH
+from casefacts.packet import weights
 from casefacts.records.record import Record
 
 _OUTCOMES = {
@@ -131,6 +131,7 @@ class _Writer:
         self.result, self.top, self.hits, self.strength, self.heat, self.freshness = result, top, hits, strength, heat, freshness
         self.notes: list[Note] = []
         self.heads: dict[Row, Note] = {}
+        self.passed = {item.key for term in result.index.keys() & heat.keys() if "passed" + term in heat for _, item, _ in result.index[term][:4]}
         self.strongest: dict[str, float] = defaultdict(float)
         self.siblings: dict[str, int] = defaultdict(int)
         for row in result.table.rows:
@@ -167,7 +168,7 @@ class _Writer:
 
     def _member(self, row: Row, parent: Note, fields: list[Field]) -> None:
         weight, hits = self._weight(row), self.hits.get(row, {})
-        ids = sorted((item for item in fields if item.is_id), key=lambda item: self._shared(item))
+        ids = sorted((item for item in fields if item.is_id and (len(item.text) > 5 or row.listed)), key=lambda item: self._ownership(row, item))
         names = [item for item in fields if item.is_name][:1]
         mentioned = sorted((item for item in fields if not item.is_id and id(item) in hits), key=lambda item: -hits[id(item)])
         first = ids[:1] + names + [item for item in mentioned if not any(item is name for name in names)][: 1 if names else 2]
@@ -178,13 +179,13 @@ class _Writer:
         head = Note((self.top.place[0], self.result.numbers[row]), name + join([item for item in fields if id(item) in chosen]))
         head.parent, head.rows, head.joint = parent, int(row.listed), None
         for item in first:
-            merge(head.terms, _worth(item, hits.get(id(item), 0)), weight)
+            merge(head.terms, _worth(item, hits.get(id(item), 0)), weight * self._demand(item))
         head.bonus = 0.3 * weight
         self.heads[row] = head
         self.notes.append(head)
         rest = [item for item in fields if id(item) not in chosen]
         for number, item in enumerate(item for item in rest[:40] if item.is_id or item.is_prose):
-            self._field(head, number, [item], weight * 0.5, row)
+            self._field(head, number, [item], weight * weights.OTHER_ID, row)
         plain = [item for item in rest if not item.is_id and not item.is_prose][:48]
         for start in range(0, len(plain), 8):
             self._field(head, 100 + start, plain[start : start + 8], weight, row)
@@ -195,22 +196,28 @@ class _Writer:
         for item in items:
             key_heat = max((self.heat.get(term, 0) for term in terms(list(name_parts(item.key)))), default=0)
             own = _worth(item, self.hits.get(row, {}).get(id(item), 0))
-            merge(note.terms, own, weight + (min(1.0, self.hits.get(row, {}).get(id(item), 0)) if item.is_id else 0))
-            note.bonus += weight * (1.5 if outcomes.is_status(item) else 0.1 if item.is_prose else 0.2 + 0.5 * key_heat)
+            named = min(1.0, self.hits.get(row, {}).get(id(item), 0)) * weights.ROW_NAMED * 2 if item.is_id else 0
+            merge(note.terms, own, weight * (self._demand(item) + weights.KEY_NAMED * key_heat * item.is_id) + named)
+            note.bonus += weight * (1.5 if outcomes.is_status(item) else 0.1 if item.is_prose else weights.FIELD * (1 + 2 * key_heat))
         self.notes.append(note)
+
+    def _demand(self, item: Field) -> float:
+        """An id of a sort that the agent has passed to a tool is likely to be passed again."""
+        return weights.IN_DEMAND if item.is_id and (item.key in self.passed or "key " + item.key in self.heat) else 1.0
 
     def _weight(self, row: Row) -> float:
         """From 0 to about 1.5: how likely it is that the agent will need this row."""
         strength = self.strength.get(row, 0.0)
         if not row.listed:
-            return self.freshness * (0.7 if row.parent is None else 0.25) + 0.25 * min(strength, 2) * (row.parent is not None)
-        among = (strength / self.strongest[row.name]) ** 2 if strength else 0.0
+            return self.freshness * (weights.TOP_FIELD if row.parent is None else weights.PART) + weights.ROW_NAMED / 2 * min(strength, 2) * (row.parent is not None)
+        among = (strength / self.strongest[row.name]) ** weights.ROW_FOCUS if strength else 0.0
         above = self._weight(row.parent) if row.parent and row.parent.listed else self.freshness
-        return 0.7 * above / self.siblings[row.name] ** 0.8 + 0.45 * among * min(strength, 3)
+        return weights.ROW_UNNAMED * above / self.siblings[row.name] ** 0.8 + weights.ROW_NAMED * among * min(strength, 3)
 
-    def _shared(self, item: Field) -> tuple[bool, int]:
-        """A row's own id is the one that its key or its list is named for, and that no other row has."""
-        return len(self.result.index.get(term_of(item.text), ())) > 2, 0 if item.key in ("id", "key") else 1
+    def _ownership(self, row: Row, item: Field) -> tuple[bool, bool]:
+        """A row's own id is the one that no other row has, and that is named for its list or simply `id`."""
+        named = item.key in ("id", "key") or not terms_of(row.name.replace("_", " ")).keys().isdisjoint(terms(list(name_parts(item.key))))
+        return len(self.result.index.get(term_of(item.text), ())) > 2, not named
 
 
 def _worth(item: Field, mentioned: float = 0.0) -> dict[str, float]:
@@ -218,7 +225,7 @@ def _worth(item: Field, mentioned: float = 0.0) -> dict[str, float]:
     if text in _EMPTY or text in ("true", "false"):
         return {}
     if item.is_id:
-        return {term_of(text): VALUE_WORTH["id"] * (1 if len(text) > 5 else 0.3)}
+        return {term_of(text): weights.ID * (1 if len(text) > 5 else 0.3)}
     if item.is_prose:
         words = terms_of(text[:_LONGEST_FIELD])
         ids = {term_of(word): 4.0 for word in re.findall(r"[\w#-]*\d[\w-]*", text[:_LONGEST_FIELD]) if len(word) > 4}

@@ -12,6 +12,7 @@ from casefacts.packet.notes import Note, Tier
 from casefacts.packet.pool import Candidates, Pool
 from casefacts.wire.tools import RECALL
 
+NUMBER_COST = 2.05
 _MOST_DAYS = 6
 
 
@@ -27,8 +28,8 @@ class Snapshot:
         return f"{self.facts}\n{self.story}" if self.story else self.facts
 
 
-def opening(declared: list[str], recall: bool, omits: bool) -> list[str]:
-    preamble = f"{markers.PREAMBLE}, numbered in order" + ("; the rest is left out." if omits else ".")
+def opening(declared: list[str], recall: bool, omits: bool, numbered: bool) -> list[str]:
+    preamble = markers.PREAMBLE + ", numbered in order" * numbered + ("; the rest is left out." if omits else ".")
     if recall and omits:
         preamble += f" {RECALL} gives any of them in full, by number or by search."
     return [preamble, *declared]
@@ -38,7 +39,7 @@ def frame_cost(meter: Meter, lines: list[str]) -> int:
     return meter.count(markers.wrap(markers.FACTS, lines)) + 2
 
 
-def take(pool: Pool, candidates: Candidates, visible: set[int], partly: set[int], lines: list[str], room: int) -> Snapshot:
+def take(pool: Pool, candidates: Candidates, visible: set[int], partly: set[int], lines: list[str], room: int, numbered: bool) -> Snapshot:
     """`visible` are the events that stay in the request whole, and `partly` those that stay there shortened."""
     history, meter = pool.history, pool.meter
     newest = history.newest_user
@@ -51,14 +52,14 @@ def take(pool: Pool, candidates: Candidates, visible: set[int], partly: set[int]
     told |= {term for event in visible - partly if event in pool.items for result in pool.items[event].results for term in result.index if term[0] == "="}
     issues = _issue_headings(history, notes)
     fixed = frame_cost(meter, [*lines, *_days(history, notes)]) + meter.count(markers.wrap(markers.SUMMARY, []))
-    choice = Choice(candidates, notes, told)
+    choice = Choice(candidates, notes, told, NUMBER_COST if numbered else 0)
     chosen = choice.fill(room - fixed)
     pool.forget(choice.promise, min(visible, default=history.head), room)
     while True:
         kept = set(chosen)
         left_out = [note for note in notes if note.tier < Tier.OTHER and note not in kept]
         mark = [f"({len(left_out)} more holds, corrections or actions did not fit.)"] if left_out and chosen else []
-        facts, story = render.write(chosen, [*lines, *_days(history, chosen), *mark], issues)
+        facts, story = render.write(chosen, [*lines, *_days(history, chosen), *mark], issues, numbered)
         rows = [(note.place[0], render.rows_shown(note, chosen), note.rows) for note in chosen if note.rows and not note.parent]
         snapshot = Snapshot(facts, story, [note.record for note in left_out if note.record], [row for row in rows if row[1] < row[2]])
         excess: float = meter.count(snapshot.text) + 2 - room

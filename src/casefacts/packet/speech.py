@@ -5,19 +5,24 @@ import re
 from casefacts import markers
 from casefacts.extract.carried import Carried, Line
 from casefacts.extract.facts import NEAR, VALUE_TYPES
-from casefacts.extract.reading import Sentence, read
+from casefacts.extract.reading import Reading, Sentence, read
 from casefacts.language.words import term_of
+from casefacts.extract.values import Value
 from casefacts.history import Entry, History
 from casefacts.language.words import EMPTY, PAUSES, terms_of, tokens
 from casefacts.packet.notes import Note, Place, Tier, clean, merge
 from casefacts.packet.statuses import label_of, status_note
-from casefacts.packet.worth import VALUE_WORTH, worth
+from casefacts.packet.worth import value_worth, worth
+from casefacts.packet import weights
 from casefacts.records.record import Record
 
 _LEAD_IN = re.compile(r"[^,:!]{1,60}[,:!] (?=\S)")
 _MEANINGFUL = frozenset({"no", "not", "dont", "cant", "if", "unless", "maybe", "nope", "never", "wont", "when", "once", "before", "after", "until"})  # fmt: skip
+_PLEASE_CONFIRM = re.compile(r"(?i)(?:(?:please|kindly|can you|could you|just to|let me|to) ){0,2}(?:confirm|verify)(?: that| if)? (?=\S)")
+_WORD = re.compile(r"\S+")
+_TURNS_SENSE = frozenset({"negation", "unsure", "later", "guesses", "offers", "corrects", "changes", "prohibits", "pauses", "approval"})
 _HARD = frozenset({"id", "amount", "email", "phone", "address", "date", "time", "percent", "url"})
-_QUALIFIED = frozenset({"negation", "unsure", "later", "corrects", "adds", "prohibits", "requests"})
+_QUALIFIED = frozenset({"negation", "unsure", "later", "corrects", "adds", "prohibits", "guesses", "cites"})
 # How a line that comes back in a block is ranked, by how it begins. This decides what is kept, never what is believed.
 _QUOTED_TIERS = (
     (re.compile(rf"{markers.POSSIBLE_HOLD}|customer's (?:standing|deadline)|disputed|approv"), Tier.BINDING, 16),
@@ -61,8 +66,12 @@ class _Story:
         self.history, self.entry, self.reply, self.records, self.quoted = history, entry, reply, records, quoted
         self.event = entry.message.event
         self.reading = history.reading(self.event)
-        self.speaker = Note((self.event, -1), "Customer:" if entry.by_customer else "Agent:", section="story")
-        self.values = Note((self.event, -1), "")
+        answer = history.reading(reply.message.event) if reply and not entry.by_customer else None
+        self.accepted = answer is not None and _accepts(answer, self.reading)
+        self.agreed = self.accepted and "reads_back" in self.reading.cues
+        speaker = "Customer:" if entry.by_customer else "Agreed:" if self.agreed else "Agent:"
+        self.speaker = Note((self.event, -1), speaker, section="story")
+        self.values = Note((self.event, -1), "" if entry.by_customer else "agent said")
         self.trust = self._customer_trust() if entry.by_customer else self._agent_trust()
 
     def notes(self) -> list[Note]:
@@ -78,19 +87,20 @@ class _Story:
 
     def _customer_trust(self) -> tuple[float, float]:
         answered_in_words = self.reply is not None and not self.reply.after_tools and not self.reply.message.calls
-        return (0.3, 0.8) if answered_in_words and is_aside(self.history, self.entry) else (1.0, 1.0)
+        return (weights.ASIDE_WORDS, weights.ASIDE_VALUES) if answered_in_words and is_aside(self.history, self.entry) else (1.0, 1.0)
 
     def _agent_trust(self) -> tuple[float, float]:
         """The agent's words count when they report a tool, or when the customer agrees to them."""
         history, entry = self.history, self.entry
-        answer = history.reading(self.reply.message.event).own[:1] if self.reply else []
-        if answer and "yes" in answer[0].cues:
-            return 0.35, 1.0
+        if self.agreed:
+            return weights.AGREED_WORDS, weights.AGREED_VALUES
+        if self.accepted:
+            return weights.AGENT_WORDS, weights.ACCEPTED_VALUES
         if entry.after_tools:
-            return 0.45, 0.6
+            return weights.REPORT_WORDS, weights.REPORT_VALUES
         if entry.heard and is_aside(history, history.entries[entry.heard]):
-            return 0.06, 0.25
-        return 0.2, 0.6
+            return weights.ASIDE_REPLY_WORDS, weights.ASIDE_REPLY_VALUES
+        return weights.AGENT_WORDS, weights.AGENT_VALUES
 
     def _is_answer(self, sentence: Sentence) -> bool:
         return self.entry.by_customer and bool(sentence.cues & {"yes", "no"}) and sentence is self.reading.sentences[0]
@@ -102,44 +112,66 @@ class _Story:
             words, values = words * 0.2, values * 0.5
         elif sentence.question and not self.entry.by_customer:
             words *= 0.5
-        terms = worth(sentence, words, values)
+        elif not self.entry.by_customer and any(value.type in ("id", "amount") for value in sentence.values):
+            values = max(values, weights.AGENT_VALUES * (0.6 if len(sentence.values) > 1 else 1))
+        names = 1.0 if self.entry.by_customer or self.agreed else weights.AGENT_NAMES
+        terms = worth(sentence, words, values, names)
         facts = [record for record in records if record.type in VALUE_TYPES]
         for record in facts:
             if record.status == "superseded":
-                terms.pop(term_of(record.value), None)
-        if self.entry.by_customer and _is_only_values(sentence) and all(record.status != "superseded" for record in facts):
-            return self._labelled(sentence, terms, records)
+                terms = {term: weight for term, weight in terms.items() if term not in _terms_of_value(sentence, record)}
+        labelled = self._labelled(sentence, records, terms)
+        if labelled and _says_only(sentence):
+            return labelled
         note = Note((self.event, sentence.start), self._text(sentence), terms, section="story", parent=self.speaker, joint=" ")
         note.needs = self._needs(sentence, records, above)
         if self.entry.by_customer and not sentence.quoted:
             note.bonus = self._bonus(sentence, records)
-        return [note, *(self._restated(record, note.place) for record in facts if _stands(record))]
+        listed = {other.place[1] for other in labelled}
+        notes = [note, *labelled]
+        notes += [self._restated(record, note.place) for record in facts if _stands(record) and record.source.start not in listed]
+        if " [" not in note.text and len(labelled) < len(sentence.values) and (gist := _gist(sentence)):
+            text = clean(gist.text.replace("**", ""))
+            text = "…" * (gist.start > sentence.start) + text + "…" * (gist.end < sentence.end)
+            kept = {term: terms[term] for term in worth(gist) if term in terms}
+            note.short = Note(note.place, text, kept, section="story", parent=self.speaker, joint=" ", needs=note.needs)
+            notes.append(note.short)
+        return notes
 
     def _bonus(self, sentence: Sentence, records: list[Record]) -> float:
         if any(record.type in ("request", "preference") and record.status != "done" for record in records):
-            return 1.5
+            return weights.WISH
         if not sentence.terms:  # a bare yes or no is worth what its question is
             return 0.3
-        return 0.0 if sentence.question else 0.8 * self.trust[0]
+        return 0.0 if sentence.question else weights.STATEMENT * self.trust[0]
 
-    def _labelled(self, sentence: Sentence, terms: dict[str, float], records: list[Record]) -> list[Note]:
-        """A sentence that only gives values is shorter, and plainer, as `label: value`."""
+    def _labelled(self, sentence: Sentence, records: list[Record], terms: dict[str, float]) -> list[Note]:
+        """A value that its sentence simply gives is shorter, and plainer, as `label: value`."""
+        if sentence.quoted or sentence.question or not _QUALIFIED.isdisjoint(sentence.cues):
+            return []
         notes = []
-        issue = next((record.issue for record in records if record.issue), None)
-        if issue and self.values.issue is None:
-            self.values.issue = issue
         for value in sentence.values:
-            text = clean(f"{value.label or value.type}: {value.text}")
-            own = merge({value.term: terms[value.term]}, terms_of(value.label), 0.1)
-            note = Note((self.event, value.start), text, own, parent=self.values, joint="; ", restates=True)
-            note.needs = self._later(records)
-            notes.append(note)
-        return notes
+            plain = sentence.bare and value.type in ("email", "phone", "address", "id")
+            if (plain or (value.named and value.label)) and value.sense in terms and not self._replacement(value):
+                if not self.entry.by_customer and (value.type not in ("id", "amount") or sentence.depth or plain and not value.label):
+                    continue
+                text = f"{label_of(value.type, value.label)}: {clean(value.text)}"
+                own = {term: terms.get(term, 0.0) for term in worth(sentence.part(value.start - sentence.start, value.end - sentence.start))}
+                own |= dict.fromkeys(terms_of(value.label), 0.0)
+                note = Note((self.event, value.start), text, own, parent=self.values, joint="; ", restates=self.entry.by_customer)
+                note.needs = self._later(records)
+                notes.append(note)
+        if notes and self.values.issue is None:
+            self.values.issue = next((record.issue for record in records if record.issue), None)
+        return notes if not notes or len(notes) == len(sentence.values) or not _says_only(sentence) else []
+
+    def _replacement(self, value: Value) -> Record | None:
+        return self.history.replacement(value, self.event)
 
     def _restated(self, record: Record, sentence: Place) -> Note:
         """With room to spare, a value from the story is listed in the block as well."""
-        text = f"{label_of(record)}: {clean(record.value)}"
-        terms = {"listed" + term_of(record.value): VALUE_WORTH[record.type] * 0.12}
+        text = f"{label_of(record.type, record.key)}: {clean(record.value)}"
+        terms = {"listed" + term_of(record.value): value_worth(record.type, record.value) * 0.1}
         place = (self.event, (record.source.start or 0) + 1)
         return Note(place, text, terms, needs=(sentence,), issue=record.issue, record=record.id, restates=True)
 
@@ -147,9 +179,11 @@ class _Story:
         text = sentence.text
         while not self.entry.by_customer and (lead := _LEAD_IN.match(text)) and _is_pleasantry(lead[0]):
             text = text[lead.end() :]
+        if self.agreed and (asks := _PLEASE_CONFIRM.match(text)):
+            text = "…" + text[asks.end() :]
         text = clean(text.replace("**", ""))
         for value in sentence.values:
-            new = self.history.replacement(value.term)
+            new = self._replacement(value)
             if new and new.value not in text:
                 text = text.replace(value.text, f"{value.text} [since replaced by {clean(new.value)}]")
         for record in self.records:
@@ -180,18 +214,41 @@ class _Story:
         return tuple(places)
 
 
+def _accepts(answer: Reading, proposal: Reading) -> bool:
+    """A plain yes to a message that put values forward and asked about nothing else."""
+    own = answer.own
+    if not own or "yes" not in own[0].cues or answer.cues & {"corrects", "hesitates", "no", "changes"} or "but" in own[0].words:
+        return False
+    return any(sentence.values for sentence in proposal.sentences) and "else" not in proposal.sentences[-1].words
+
+
+def _gist(sentence: Sentence) -> Sentence | None:
+    """A sentence cut down to its values and the words that lead up to them, where no cut word could turn its sense."""
+    if not sentence.values or sentence.quoted or sentence.cues & _TURNS_SENSE or not _MEANINGFUL.isdisjoint(sentence.words):
+        return None
+    if not sentence.english:
+        return None
+    text, first, last = sentence.text, sentence.values[0].start - sentence.start, sentence.values[-1].end - sentence.start
+    before = [word for word in _WORD.finditer(text, 0, first) if terms_of(word[0])]
+    start = before[-1].start() if before else first
+    if len(before) > 1 and before[-2].end() + 4 >= start and text[before[-2].end() - 1].isalpha():
+        start = before[-2].start()
+    after = [word for word in _WORD.finditer(text, last) if terms_of(word[0])]
+    end = len(text) if len(text[last:].split()) <= 3 else after[0].end() if after and not before else last
+    return sentence.part(start, end) if len(f"{text[:start]} {text[end:]}".split()) >= 4 else None
+
+
+def _terms_of_value(sentence: Sentence, record: Record) -> set[str]:
+    return {term for value in sentence.values if value.start == record.source.start for term in (value.term, value.sense)}
+
+
 def _stands(record: Record) -> bool:
     return record.by == "customer" and record.status == "current" and record.type in _HARD and not record.replaces
 
 
-def _is_only_values(sentence: Sentence) -> bool:
-    if not sentence.values or sentence.question or sentence.quoted or not _QUALIFIED.isdisjoint(sentence.cues):
-        return False
-    if not all(value.label or (sentence.bare and value.type in ("email", "phone")) for value in sentence.values):
-        return False
-    told = {term for value in sentence.values for term in terms_of(f"{value.label} {value.text}")}
-    named = sentence.bare or ":" in sentence.text or "is" in sentence.words or all(value.type == "id" for value in sentence.values)
-    return named and told.issuperset(sentence.terms)
+def _says_only(sentence: Sentence) -> bool:
+    """Whether the sentence holds nothing but its values and their labels."""
+    return sentence.terms.keys() <= {term for value in sentence.values for term in terms_of(f"{value.label} {value.text}")}
 
 
 def _is_pleasantry(lead: str) -> bool:

@@ -7,10 +7,11 @@ from casefacts import markers
 from casefacts.extract.facts import VALUE_TYPES
 from casefacts.extract.reading import Sentence
 from casefacts.language.words import term_of
+from casefacts.extract.values import Value
 from casefacts.history import History
 from casefacts.language.words import terms_of
 from casefacts.packet.notes import Note, Tier, clean, merge
-from casefacts.packet.worth import VALUE_WORTH, worth
+from casefacts.packet.worth import value_worth, worth
 from casefacts.records.record import Record, Source
 
 # (type, status): the line's label, its tier, and its worth apart from its words.
@@ -29,7 +30,7 @@ _LABELS: dict[tuple[str, str], tuple[str, Tier, float]] = {
     ("offer", "stated"): ("agent's offer", Tier.OTHER, 3),
     ("claim", "proposed"): ("customer's claim, no approval on record", Tier.OTHER, 8),
 }
-_LATER_WORDS = 3
+_LATER_WORDS = 2
 _CHAIN = 3
 
 
@@ -84,23 +85,28 @@ def _correction(history: History, record: Record) -> Note:
             chain.append(old)
     if record.type in VALUE_TYPES:
         replaced = ", then ".join(clean(old.value) for old in reversed(chain))
-        note = _note(record, f"{label_of(record)}: {clean(record.value)} (replaces {replaced})", Tier.SETTLED, 15)
-        note.terms = {term_of(record.value): VALUE_WORTH[record.type]}
+        note = _note(record, f"{label_of(record.type, record.key)}: {clean(record.value)} (replaces {replaced})", Tier.SETTLED, 15)
+        note.terms = {term_of(record.value): 0.0, Value(record.type, 0, 0, record.value).sense: value_worth(record.type, record.value)}
     else:
         replaced = ", then ".join(f'"{clean(old.value)}"' for old in reversed(chain))
-        note = _note(record, f'changed to: "{clean(record.value)}" (replaces {replaced})', Tier.SETTLED, 10)
+        note = _note(record, f'changed to: "{clean(record.value)}" (replaces {replaced})', Tier.OTHER, 8)
         note.terms = terms_of(record.value)
-    for source in later_words(history, record):
+    for source in later_words(history, record) if record.status == "stated" else ():
         note.text += f'\n  {source.event}. {said(history, source, "later, ")}'
     return note
 
 
-def label_of(record: Record) -> str:
-    """A value's own label where that is a noun for it, or else its type."""
-    key = (record.key or "").lower()
-    if record.type in ("id", "text", "name", "number") or record.type in key:
-        return clean(record.key or record.type)
-    return record.type if not key or key.endswith(("ing", "ed")) else f"{record.type}, {clean(record.key or '')}"
+def label_of(kind: str, key: str | None) -> str:
+    """What to call a value: its own label, less the words that its type makes plain, or else its type."""
+    words = [word for word in (key or "").split() if word.lower() not in ("full", "own")]
+    if "or" in words and kind in ("name", "email", "phone"):
+        return kind
+    if len(words) > 1 and words[-1].lower() in ("number", "address") and (kind in ("email", "phone") or words[-2].lower() == "id"):
+        words.pop()
+    label = clean(" ".join(words))
+    if kind in ("id", "text", "name", "number") or kind in label.lower():
+        return label or kind
+    return kind if not label or label.endswith(("ing", "ed")) else label if kind in ("amount", "phone") else f"{kind}, {label}"
 
 
 def _release(history: History, hold: Record) -> Note:

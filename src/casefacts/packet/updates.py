@@ -40,8 +40,8 @@ def repeated_old_values(history: History, message: Message) -> list[Record]:
     """The corrections that an agent's message went back on, by giving the old value without the new."""
     if not history.fold.replaced or not message.text:
         return []
-    terms = [value.term for sentence in history.reading(message.event).sentences for value in sentence.values]
-    found = (history.replacement(term) for term in terms)
+    sentences = history.reading(message.event).sentences
+    found = (history.replacement(value, message.event) for sentence in sentences for value in sentence.values)
     return [new for new in found if new and new.source.event < message.event and new.value not in message.text]
 
 

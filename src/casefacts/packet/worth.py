@@ -1,30 +1,26 @@
 """How much a sentence's words and values are likely to be needed again."""
 
 from casefacts.extract.reading import Sentence
-from casefacts.language.words import terms_of
+from casefacts.language.words import KNOWN, terms_of
+from casefacts.packet import weights
 
-# Against a rare word, which is worth 1.
-VALUE_WORTH = {
-    "id": 7.0,
-    "email": 5.0,
-    "address": 6.0,
-    "phone": 4.5,
-    "amount": 5.0,
-    "name": 4.5,
-    "date": 4.0,
-    "time": 4.0,
-    "url": 3.0,
-    "text": 3.0,
-    "percent": 2.5,
-    "quantity": 1.5,
-    "number": 1.0,
-}
 # A long sentence is not worth its length in words: past this many rare ones, each counts for less.
 _ENOUGH_WORDS = 4.0
 
 
-def worth(sentence: Sentence, words: float = 1.0, values: float = 1.0) -> dict[str, float]:
-    """The sentence's terms, weighted. `words` and `values` say how far its speaker and setting are to be trusted."""
+def value_worth(kind: str, text: str) -> float:
+    if kind == "name":
+        return weights.NAME * (1 if " " in text else weights.ONE_WORD_NAME * (0.6 if text.lower() in KNOWN else 1))
+    if kind in ("date", "time"):
+        return weights.MOMENT
+    if kind in ("email", "phone"):
+        return weights.CONTACT
+    by_type = {"id": weights.ID, "amount": weights.AMOUNT, "address": weights.ADDRESS, "text": weights.ANSWER}
+    return by_type.get(kind, 2.5 if kind in ("url", "percent") else 1.2)
+
+
+def worth(sentence: Sentence, words: float = 1.0, values: float = 1.0, names: float = 1.0) -> dict[str, float]:
+    """The sentence's terms, weighted. The factors say how far its speaker and setting are to be trusted."""
     terms = sentence.terms
     if sentence.values:
         inside = {term for value in sentence.values for term in terms_of(value.text)}
@@ -34,5 +30,9 @@ def worth(sentence: Sentence, words: float = 1.0, values: float = 1.0) -> dict[s
         words *= (_ENOUGH_WORDS / total) ** 0.5
     weighted = {term: weight * words for term, weight in terms.items()}
     for value in sentence.values:
-        weighted[value.term] = VALUE_WORTH[value.type] * values
+        term = value.sense
+        weighted[value.term] = 0.0
+        weighted[term] = value_worth(value.type, value.text) * values * (names if value.type == "name" else 1)
+        if value.type == "name":  # once the whole name is told, "Thanks, Ana" adds nothing
+            weighted.update({"=" + part: 0.0 for part in term[1:].split() if "=" + part not in weighted})
     return weighted

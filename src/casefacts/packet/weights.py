@@ -1,0 +1,54 @@
+"""The numbers behind ranking, in one place. The unit is one rare word from the customer.
+
+They were fitted on the conversations named in docs/figures.md, and then rounded.
+"""
+
+# A value, by its type.
+ID = 6.0
+NAME = 6.0
+AMOUNT = 6.0
+CONTACT = 6.0  # an email address or a phone number
+ADDRESS = 9.0
+MOMENT = 4.0  # a date or a time
+ANSWER = 4.0  # a bare answer in words
+ONE_WORD_NAME = 0.7  # against a name of several words
+ECHOED = 1.5  # a value that both sides have said
+
+# How far words and values count, by who said them and in what setting.
+ASIDE_WORDS, ASIDE_VALUES = 0.3, 0.8  # the customer's side question
+ASIDE_REPLY_WORDS, ASIDE_REPLY_VALUES = 0.06, 0.25
+AGENT_WORDS, AGENT_VALUES = 0.2, 0.6
+AGREED_WORDS, AGREED_VALUES = 0.35, 1.0  # a read-back, to which the customer said yes
+ACCEPTED_VALUES = 0.7  # a suggestion, to which the customer said yes
+REPORT_WORDS, REPORT_VALUES = 0.45, 0.6  # straight after a tool's result
+AGENT_NAMES = 0.7  # an agent names many things that come to nothing
+STATEMENT = 0.8  # for a customer's statement, whatever its words
+WISH = 1.5  # more so for a request or a choice
+
+# Time. Interest in a turn halves this many turns later, side questions not counted.
+HALF_LIFE = 3.0
+RECENCY = 1.0
+OLD_MENTION = 0.15  # what is left of a mention long ago
+AGENT_MENTION = 0.8  # against the customer's
+CROWD = 6.0  # a message that names more values than this points at each of them less
+QUESTION = 2.0  # for a turn that shares a rare word with the newest message
+ANCHOR = 0.6  # for a turn with a status or a call
+
+# Rows of a tool's result.
+ROW_UNNAMED = 0.7  # shared among the rows of a list that nobody has mentioned
+ROW_NAMED = 0.45
+ROW_FOCUS = 2.0  # how sharply the most mentioned row stands out from its neighbors
+TOP_FIELD = 0.7
+PART = 0.25  # a nested object, such as an address
+OTHER_ID = 0.7  # a row's ids after its own
+FIELD = 0.2
+IN_DEMAND = 1.5  # an id of a sort that calls have taken
+KEY_NAMED = 0.5  # an id whose key the dialogue has named
+
+# Room.
+SNAPSHOT_FLOOR = 700  # a budget this small is best spent nearly all on the snapshot
+SNAPSHOT_SHARE = 0.45  # of a larger one, the rest goes to whole turns
+LAST_TURN_SHARE = 0.08
+OPEN_TURN_SHARE = 0.7  # past this, the older rounds of the open turn fold into the block
+SHORTENED_SHARE = 0.5  # for a result that cannot fit whole
+TERSE_BELOW = 400  # with less room than this, lines go unnumbered
