@@ -16,7 +16,7 @@ from casefacts.language.words import term_of
 from casefacts.extract.values import Value
 from casefacts.records.events import Event
 from casefacts.records.fold import Fold
-from casefacts.records.record import Change, Record
+from casefacts.records.record import Change, Record, Source, Speaker
 from casefacts.wire.intake import Arrival
 from casefacts.wire.message import Message, parse
 from casefacts.wire.tools import RECALL
@@ -188,7 +188,8 @@ class History:
         reading = self.reading(message.event)
         self._learn_secrets(message.text, reading.secrets)
         heard = self.reading(entry.heard) if entry.heard else None
-        scene = Scene(self.fold, message.event, self.turn, entry.at, author, reading, heard, entry.heard, self.reading)
+        speaker: Speaker = "agent" if message.role == "assistant" else "customer" if message.text else "tool"
+        scene = Scene(self.fold, message.event, self.turn, entry.at, author, speaker, reading, heard, entry.heard, self.reading, self._call_of)
         if entry.block:
             extractor.from_carried_block(scene, entry.block)
         for exchange, result in zip(entry.exchanges, message.results, strict=False):
@@ -208,6 +209,10 @@ class History:
             "secrets": reading.secrets,
         }
         return {name: items for name, items in found.items() if items}
+
+    def _call_of(self, source: Source) -> tuple[str, frozenset[str]]:
+        exchange = next(exchange for exchange in self.entries[source.event].exchanges if exchange.call.id == source.call)
+        return exchange.call.name, frozenset(item.text for item in exchange.arguments)
 
     def _learn_secrets(self, text: str, spans: Any) -> None:
         """Remember a secret, so that it is hidden too where it is repeated with nothing to mark it."""

@@ -13,7 +13,7 @@ from casefacts.history import Entry, History
 from casefacts.language.words import fold, terms_of
 from casefacts.packet.estimate import weigh
 from casefacts.packet.notes import clean
-from casefacts.packet.results import join
+from casefacts.packet.fields import join
 from casefacts.wire.tools import RECALL
 
 PAGE_TOKENS = 1000

@@ -7,6 +7,8 @@ from casefacts.language.words import term_of
 from casefacts.language.cues import cues_of
 from casefacts.language.words import terms_of
 
+_WISHING = frozenset({"prefers", "requests", "concedes", "chooses", "changes", "corrects"})
+
 
 def note_agent_words(scene: Scene, used_a_tool: bool) -> None:
     for sentence in scene.reading.own:
@@ -83,6 +85,13 @@ def _may_answer(sentence: Sentence, guess: str) -> bool:
     plain_yes = "yes" in sentence.cues and sentence.words[0] not in ("ok", "okay", "alright", "right", "fine", "great")
     rival = any(value.type in VALUE_TYPES[:-1] for value in sentence.values) and not guess[1:].islower()
     return plain_yes or rival or bool(sentence.cues & {"corrects", "affirms"}) or "actually" in sentence.words or not sentence.english
+
+
+def note_suppositions(scene: Scene) -> None:
+    """What the customer only thinks, or has heard, is as unconfirmed as the agent's guess."""
+    for sentence in scene.reading.own:
+        if "supposes" in sentence.cues and len(sentence.terms) > 1 and not sentence.question and not sentence.cues & _WISHING:
+            scene.quote("fact", "unconfirmed", "guess", "customer", sentence)
 
 
 def note_claimed_approvals(scene: Scene) -> list[Sentence]:

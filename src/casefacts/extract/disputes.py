@@ -1,52 +1,61 @@
 """Two sources that give different values for what is plainly the same thing. Neither wins: both become `disputed`."""
 
 from casefacts.extract import values
-from casefacts.extract.outcomes import is_status
-from casefacts.extract.rows import Field
+from casefacts.extract.outcomes import STATUS_KEYS
 from casefacts.extract.scene import Scene, apart
 from casefacts.language.cues import cues_of
 from casefacts.language.words import name_parts, terms_of
 from casefacts.records.record import Record, Source
 
 NEAR = 2
-_COMPARED = ("amount", "date", "quantity", "percent")
-_MONEY_KEYS = frozenset({"amount", "total", "price", "balance", "fee", "charge", "cost", "due", "paid", "premium", "rent", "fare"})
-_UNSPECIFIC = frozenset({"id", "name", "type", "source", "system", "provider", "carrier", "ok", "success", "count", "at", "by", "timestamp", "updated", "created", "date", "time"})  # fmt: skip
+_COMPARED = ("amount", "date", "quantity", "percent", "time")
+_MONEY_KEYS = frozenset(
+    {"amount", "total", "price", "balance", "fee", "charge", "cost", "due", "paid", "premium", "rent", "fare", "rate", "excess"}
+)
+# Fields that two tools may rightly fill differently: "status" is the payment's in one and the parcel's in another.
+_UNSPECIFIC = frozenset(
+    {"id", "name", "type", "source", "system", "provider", "carrier", "ok", "success", "count", "at", "by", "timestamp"}
+    | {"updated", "created", "ref", "reference", "origin", "feed"}
+)
+_AMBIGUOUS = STATUS_KEYS | _MONEY_KEYS | {"date", "time", "value"}
 
 
 def weigh_disputes(scene: Scene) -> None:
-    fields = [record for record in scene.near("tool", ("field",), NEAR) if record.status == "current" and "[" not in str(record.key)]
+    """It takes more than two different numbers: someone cites their own evidence, or says that the two disagree."""
+    fields = [field for field in scene.near("tool", ("field",), NEAR) if field.status == "current" and "[" not in str(field.key)]
     if not fields:
         return
-    _between_tools(scene, fields)
-    for said in scene.near("customer", _COMPARED, NEAR):
-        sentence = scene.sentence_of(said)
-        if said.status != "current" or sentence is None or "cites" not in sentence.cues:
+    disagreement = "disagrees" in scene.reading.cues
+    if not any(call.status != "failed" for call in scene.near("tool", ("call",), 0)):
+        _between_tools(scene, fields, disagreement)
+    said = [record for record in scene.near("customer", _COMPARED, NEAR) if record.status == "current"]
+    for record in said:
+        sentence = scene.sentence_of(record)
+        if sentence is None or not (disagreement or "cites" in sentence.cues):
             continue
-        alike = [field for field in fields if _same_measure(field, said) and not apart(field.issue, said.issue)]
-        if len(alike) == 1 and _differ(alike[0].value, said.value, said.type):
-            _dispute(scene, alike[0], said)
-    delivered = [field for field in fields if _is_status(field) and "delivered" in cues_of(field.value)]
+        alike = [field for field in fields if _same_measure(field, record) and not apart(field.issue, record.issue)]
+        if len(alike) > 1:  # then the one that the agent passed on
+            spoken = {values.figure(value.text) for reading in (scene.reading, scene.heard) if reading for own in reading.own for value in own.values}
+            alike = [field for field in alike if values.figure(field.value) in spoken] if all(_differ(f.value, record) for f in alike) else []
+        alone = sum(other.type == record.type for other in said) == 1
+        if len(alike) == 1 and alone and alike[0].status == "current" and _differ(alike[0].value, record):
+            _dispute(scene, alike[0], record)
+    delivered = [field for field in fields if _last_word(field) in STATUS_KEYS and "delivered" in cues_of(field.value)]
     if len(delivered) == 1:
         _against_delivery(scene, delivered[0])
 
 
-def _is_status(record: Record) -> bool:
-    return is_status(Field(str(record.key), record.value))
+def _last_word(field: Record) -> str:
+    return "".join(name_parts(str(field.key))[-1:])
 
 
-def _between_tools(scene: Scene, fields: list[Record]) -> None:
-    """The same field of the same issue, read in one turn from two different tools, with no action in between."""
-    if any(call.status != "failed" for call in scene.near("tool", ("call",), 0)):
-        return
-    for new in (field for field in fields if field.source.event == scene.event and field.issue):
-        parts = name_parts(str(new.key))
-        # "status" may be the payment's in one tool and the parcel's in another, so a bare name is not enough.
-        if len(parts) < 2 or parts[-1] in _UNSPECIFIC - {"date", "time"} or "." in str(new.key):
-            continue
-        for old in fields:
-            same_field = old.key == new.key and old.issue == new.issue and old.source.call != new.source.call
-            if same_field and old.status == "current" and scene.age(old) == 0 and old.value != new.value:
+def _between_tools(scene: Scene, fields: list[Record], disagreement: bool) -> None:
+    """The same field of the same thing, read in one turn from two different tools."""
+    fields = [field for field in fields if scene.age(field) == 0 and _last_word(field) not in _UNSPECIFIC and "." not in str(field.key)]
+    for number, new in enumerate(fields):
+        ambiguous = len(name_parts(str(new.key))) == 1 and _last_word(new) in _AMBIGUOUS
+        for old in fields[number + 1 :] if disagreement or not ambiguous else ():
+            if old.key == new.key and old.value != new.value and old.status == new.status == "current" and scene.rivals(old, new):
                 _dispute(scene, old, new)
 
 
@@ -58,20 +67,19 @@ def _same_measure(field: Record, said: Record) -> bool:
     return kind == said.type or (kind == "number" and said.type == "amount" and not _MONEY_KEYS.isdisjoint(parts))
 
 
-def _differ(one: str, other: str, kind: str) -> bool:
-    if kind != "date":
-        numbers = values.figure(one), values.figure(other)
-        return all(numbers) and numbers[0].replace(".", "").rstrip("0") != numbers[1].replace(".", "").rstrip("0")  # cents, too
-    # Dates are not parsed, so they differ for certain only if one has a number that the other lacks entirely.
-    numbers_in = [{part.lstrip("0") for part in values.DIGITS.findall(text)} for text in (one, other)]
-    return all(numbers_in) and not (numbers_in[0] <= numbers_in[1] or numbers_in[1] <= numbers_in[0])
+def _differ(text: str, said: Record) -> bool:
+    if said.type in ("date", "time"):
+        # These are not parsed, so they differ for certain only if one has a number that the other lacks entirely.
+        one, other = ({int(part) % 12 if said.type == "time" else int(part) for part in values.DIGITS.findall(t)} for t in (text, said.value))
+        return bool(one and other) and not (one <= other or other <= one)
+    digits = [values.figure(figure).replace(".", "").rstrip("0") for figure in (text, said.value)]  # 24950 may be cents
+    return all(digits) and digits[0] != digits[1]
 
 
 def _against_delivery(scene: Scene, delivered: Record) -> None:
-    own = scene.reading.own
-    event, sentences = (scene.event, own) if own else (scene.heard_in, scene.heard.own if scene.heard else [])
-    denial = next((sentence for sentence in sentences if "undelivered" in sentence.cues), None)
-    if denial and not apart(delivered.issue, scene.issue_of(denial) if own else None):
+    event, reading = (scene.event, scene.reading) if scene.speaker == "customer" else (scene.heard_in, scene.heard)
+    denial = next((sentence for sentence in (reading.own if reading else ()) if "undelivered" in sentence.cues), None)
+    if denial and not apart(delivered.issue, scene.issue_of(denial) if event == scene.event else None):
         source = Source(event, denial.start, denial.end)
         scene.move(delivered, "disputed", source)
         scene.add("fact", "disputed", "remark", denial.text, "customer", source, issue=delivered.issue, about=delivered)

@@ -20,8 +20,9 @@ def from_customer(scene: Scene) -> None:
     taken += claims.note_claimed_approvals(scene)
     claims.weigh_reply_to_guess(scene)
     claims.weigh_reply_to_offer(scene)
+    claims.note_suppositions(scene)
     changed_a_wish = wishes.note_wishes(scene, taken, corrected)
-    if "corrects" in scene.reading.cues and not (corrected or changed_a_wish or taken or "adds" in scene.reading.cues):
+    if "corrects" in scene.reading.cues and not scene.records and not (corrected or changed_a_wish or taken or "adds" in scene.reading.cues):
         facts.doubt_recent_values(scene)
     disputes.weigh_disputes(scene)
 
@@ -30,6 +31,9 @@ def from_agent(scene: Scene, used_a_tool: bool, first_reply: bool) -> None:
     claims.note_agent_words(scene, used_a_tool)
     holds.weigh_agent_words(scene)
     wishes.weigh_answers(scene)
+    facts.weigh_agent_reading(scene)
+    if "disagrees" in scene.reading.cues or used_a_tool:
+        disputes.weigh_disputes(scene)
     if first_reply:
         wishes.note_unanswered(scene, used_a_tool)
 

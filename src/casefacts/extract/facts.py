@@ -9,7 +9,7 @@ from typing import Literal
 
 from casefacts.extract.reading import Sentence
 from casefacts.extract.scene import Scene, apart
-from casefacts.extract.values import Value, unit_of
+from casefacts.extract.values import ID_WORDS, Value, unit_of
 from casefacts.language.words import term_of
 from casefacts.language.cues import cues_of, stem_class
 from casefacts.language.words import terms_of
@@ -56,8 +56,17 @@ def doubt_recent_values(scene: Scene) -> None:
     """A correction whose new value no rule recognized may still have corrected something."""
     words = next(sentence for sentence in scene.reading.own if "corrects" in sentence.cues)
     for record in scene.near("customer", VALUE_TYPES, 1):
-        if record.source.event != scene.event and record.status == "current":
+        if record.source.event != scene.event and record.status == "current" and not record.replaces:
             scene.move(record, "stated", words)
+
+
+def weigh_agent_reading(scene: Scene) -> None:
+    """Where the customer's words left two values in doubt, "both" from the agent shows that they were heard as two."""
+    cues = scene.reading.cues
+    if "both" in cues and "amended" not in cues:
+        for record in scene.near("customer", VALUE_TYPES, 0):
+            if record.about and (earlier := scene.fold.records[record.about]).history[0].status == "current":
+                scene.move(earlier, "current", next(sentence for sentence in scene.reading.own if "both" in sentence.cues))
 
 
 def _note_value(scene: Scene, value: Value, sentence: Sentence, rejected: list[Record]) -> bool:
@@ -90,9 +99,16 @@ def _note_value(scene: Scene, value: Value, sentence: Sentence, rejected: list[R
         scene.move(rival, "stated", value)
         _doubt_clauses_holding(scene, rival, value)
     if known is None or known.status not in ("current", "disputed") or apart(known.issue, scene.issue_of(sentence)):
-        doubtful = "unsure" in sentence.cues or (value.type == "number" and not value.label)
-        _add(scene, value, sentence, "stated" if doubtful else "current", about=rivals[0] if verdict == "unsure" else None)
+        _add(scene, value, sentence, _standing(scene, value, sentence), about=rivals[0] if verdict == "unsure" else None)
     return False
+
+
+def _standing(scene: Scene, value: Value, sentence: Sentence) -> str:
+    if "supposes" in sentence.cues:
+        return "unconfirmed"
+    # A value in a claim of approval, or in words aimed at the model, is not the customer's to settle.
+    doubtful = "unsure" in sentence.cues or scene.reading.cues & {"approval", "commands"} or (value.type == "number" and not value.named)
+    return "stated" if doubtful else "current"
 
 
 def _weigh(scene: Scene, value: Value, sentence: Sentence) -> tuple[list[Record], Verdict]:
@@ -110,7 +126,7 @@ def _weigh(scene: Scene, value: Value, sentence: Sentence) -> tuple[list[Record]
         and not apart(record.issue, issue)
     ]
     own = [record for record in rivals if record.source.event == scene.event]
-    if own:  # "12 May, no wait, 16 May": only the words between the two can make one correct the other
+    if own and value.type != "name":  # "12 May, no wait, 16 May": only the words between the two can make one correct the other
         between = scene.reading.text[own[0].source.end : value.start]
         cues = cues_of(between)
         if "corrects" in cues and "adds" not in cues and len(terms_of(between)) <= 3:
@@ -128,14 +144,16 @@ def _weigh_earlier(
     corrects, adds = "corrects" in cues, "adds" in sentence.cues or ("adds" in cues and "corrects" not in sentence.cues)
     if adds and not corrects:
         return [], "joins"
-    alike = [record for record in rivals if not _named_differently(record, value)]
+    alike = [record for record in rivals if not _named_differently(scene, record, value)]
     if not alike:
         near = [record for record in rivals if scene.age(record) <= NEAR]
         return (near, "unsure") if near and (corrects or "hesitates" in cues) else ([], "joins")
-    likely = _most_likely(scene, value, sentence, alike, issue)
+    likely = _most_likely(scene, value, alike, issue)
     if not likely:
         return [], "joins"
-    if len(likely) > 1 or adds or sentence.question and not corrects or "unsure" in sentence.cues:
+    if sentence.question and not corrects and value.type not in ("id", *_SINGULAR) and not cues & {"requests", "hesitates"}:
+        return likely, "joins"
+    if len(likely) > 1 or adds or (sentence.question and not corrects) or sentence.cues & {"unsure", "supposes"}:
         return likely, "unsure"
     old = likely[0]
     if value.type in ("name", "text"):  # too many things have a name for nearness to single one out
@@ -143,32 +161,45 @@ def _weigh_earlier(
         return likely, "replaces" if sure else "unsure" if cues & {"corrects", "hesitates", "no"} or sentence.bare else "joins"
     if corrects:
         crowded = sum(other.type == value.type for own in scene.reading.own for other in own.values) > 1
-        return likely, "unsure" if crowded else "replaces"
+        in_passing = value.type not in ("id", *_SINGULAR) and "corrects" not in sentence.cues and not _shares_subject(scene, old)
+        return likely, "unsure" if crowded or (in_passing and scene.age(old) > 1) else "replaces"
     if scene.age(old) > NEAR:
         return likely, "unsure"
     terse = len(sentence.terms.keys() - terms_of(f"{value.text} {value.label}").keys() - _GENERIC) <= 1
-    if _failed_with(scene, old) or ("hesitates" in cues and terse and "unsure" not in cues):
+    retyped = value.type in ("id", "phone", "email") and _resembles(old.value, value.text)
+    if _failed_with(scene, old) or ("hesitates" in cues and "no" not in cues and (terse or (retyped and "disowns" in cues))):
         return likely, "replaces"
+    if "disowns" in cues and scene.age(old) == 1 and (retyped or sentence.bare or "hesitates" in cues) and "someone" not in cues:
+        return likely, "replaces"
+    if "someone" in sentence.cues and not cues & {"disowns", "hesitates"} and value.type in (*_SINGULAR, "id"):
+        return likely, "joins"  # "my husband is on ...", "hers is ..."
+    if value.type in ("amount", "date", "time", "quantity", "percent", "number") and not _may_restate(scene, old, sentence, cues):
+        return likely, "joins"
     answers_new_question = scene.heard is not None and any(
         "adds" in question.cues or "other" in question.words for question in scene.heard.questions
     )
     return likely, "joins" if answers_new_question and "hesitates" not in cues else "unsure"
 
 
-def _most_likely(scene: Scene, value: Value, sentence: Sentence, rivals: list[Record], issue: str | None) -> list[Record]:
+def _may_restate(scene: Scene, old: Record, sentence: Sentence, cues: set[str]) -> bool:
+    """Amounts and dates come up all the time. One casts doubt on another only if it may be about the same thing."""
+    return scene.age(old) <= 1 or _shares_subject(scene, old) or sentence.bare or bool(cues & {"hesitates", "disowns", "chooses", "requests", "prefers"}) or len(scene.reading.own) > 1 or "," in sentence.words
+
+
+def _shares_subject(scene: Scene, old: Record) -> bool:
+    said = scene.sentence_of(old)
+    subject = said.terms.keys() - _GENERIC - terms_of(old.value).keys() if said else set()
+    return any(not subject.isdisjoint(own.terms) for own in scene.reading.own)
+
+
+def _most_likely(scene: Scene, value: Value, rivals: list[Record], issue: str | None) -> list[Record]:
     """Narrow the rivals by each kind of evidence in turn. More than one left means that nothing settles it."""
-    subject = {term for own in scene.reading.own for term in own.terms} - _GENERIC - terms_of(value.text).keys()
     label = _label_terms(value.label)
-
-    def shares_subject(record: Record) -> bool:
-        said = scene.sentence_of(record)
-        return said is not None and not subject.isdisjoint(said.terms)
-
     tests = (
         lambda record: issue is not None and record.issue == issue,
         lambda record: not label.isdisjoint(_label_terms(record.key)),
         lambda record: value.type in ("id", "phone", "email") and _resembles(record.value, value.text),
-        shares_subject,
+        lambda record: _shares_subject(scene, record),
     )
     evidence = False
     for test in tests:
@@ -228,7 +259,10 @@ def _is_rejected(text: str, value: Value, sentence: Sentence) -> bool:
 
 def _comparable(record: Record, value: Value) -> bool:
     if "number" in (record.type, value.type):
-        return record.type in _COUNTED and value.type in _COUNTED
+        ids = "id" in (record.type, value.type)
+        return len(record.value) == len(value.text) if ids else record.type in _COUNTED and value.type in _COUNTED
+    if record.type == value.type == "id" and not _label_terms(record.key) & _label_terms(value.label):
+        return abs(len(record.value) - len(value.text)) <= 2 and record.value.lstrip("#").isdigit() == value.text.lstrip("#").isdigit()
     return record.type == value.type and unit_of(record.type, record.value) == value.unit
 
 
@@ -236,9 +270,12 @@ def _label_terms(label: str | None) -> set[str]:
     return terms_of(label or "").keys() - _GENERIC
 
 
-def _named_differently(record: Record, value: Value) -> bool:
+def _named_differently(scene: Scene, record: Record, value: Value) -> bool:
+    """Only a real name counts, such as "billing address". The verb before a number does not."""
     old, new = _label_terms(record.key), _label_terms(value.label)
-    return bool(old and new) and old.isdisjoint(new)
+    said = scene.sentence_of(record)
+    named = [other.named or other.type == "id" and not ID_WORDS.isdisjoint(other.label.lower().split()) for other in (value, *(said.values if said else ())) if other is value or other.start == record.source.start]
+    return bool(old and new) and old.isdisjoint(new) and all(named)
 
 
 def _resembles(old: str, new: str) -> bool:

@@ -15,12 +15,13 @@ from casefacts.records.record import Record
 NEAR = 3
 LIVE = ("active", "stated")
 _VERBS = stem_class("verb")
+_UNRELATED = frozenset({"still", "later", "adds", "corrects", "insists", "prohibits", "unsure"})
 _SENDING = stem_class("send")
 # Words of the hold or the release itself, which say nothing about what is being held.
 _ABOUT_HOLDING = frozenset(
     terms_of(
         """hold wait pause keep stay leave ahead proceed continue resume release carry lift remove forget ignore disregard ready
-        free clear green light fire today tomorrow soon asap time moment tell word stop block earlier previous mind changed"""
+        free clear green light fire today tomorrow soon asap time moment tell word stop block earlier previous mind changed start begin shall"""
     )
 )
 
@@ -49,7 +50,7 @@ def weigh_releases(scene: Scene) -> list[Sentence]:
     question = scene.heard.questions[-1] if scene.heard and scene.heard.questions else None
     for sentence in scene.reading.own:
         assent = question is not None and "yes" in sentence.cues and "no" not in sentence.cues
-        if not (sentence.terms or assent or sentence.cues & {"releases", "ready", "still"}):
+        if not (sentence.terms or question or sentence.cues & {"releases", "ready", "still"}):
             continue
         issue = scene.issue_of(sentence)
         candidates = [hold for hold in holds if hold.status in LIVE and not apart(hold.issue, issue)]
@@ -88,7 +89,7 @@ def _about(terms: dict[str, float]) -> frozenset[str]:
 
 def _constraint_type(words: Sentence) -> str | None:
     cues = words.cues
-    if cues & {"prohibits", "pauses"} or ("keeps" in cues and "until" in cues and not words.question):
+    if cues & {"prohibits", "pauses", "needs_leave"} or (cues & {"keeps", "unwanted"} and "until" in cues and not words.question):
         return None if "retracts" in cues or "withdraws" in cues else "hold"
     if "instructs" in cues and not words.question:
         return "instruction"
@@ -118,9 +119,14 @@ def _lifted(
     """The hold that this sentence certainly lifts."""
     if sentence.question or sentence.cues & {"later", "unsure"} or not holds:
         return None
-    release = next((clause for clause in sentence.clauses() if "releases" in clause.cues), None)
-    if release is None and question and "yes" in sentence.cues and "releases" in question.cues | cues_of(question.text.partition(" I ")[2]):
-        release = sentence
+    clauses = sentence.clauses()
+    release = next((clause for clause in clauses if "releases" in clause.cues), None)
+    if release and (rest := next((c for c in clauses if c.start > release.end and c.words[:1] == ["and"]), None)) and not release.terms.keys() - _ABOUT_HOLDING:
+        release = sentence.part(release.start - sentence.start, rest.end - sentence.start)  # "go ahead and ..."
+    if release is None and question and "yes" in sentence.cues and "asks_leave" in question.cues and "negation" not in question.cues:
+        asked = _about(question.terms)
+        agreed = [hold for hold in holds if not subject_of(hold.value).isdisjoint(asked) and _covers(subject_of(hold.value), asked)]
+        return agreed[0] if len(agreed) == 1 and not sentence.cues & {"negation", "still", "until"} and "but" not in sentence.words else None
     if release is None or release.cues & {"prohibits", "pauses", "until", "still"}:
         return None
     if "negation" in release.cues and "retracts" not in release.cues:
@@ -156,9 +162,17 @@ def _weigh_words(scene: Scene, hold: Record, sentence: Sentence, agreed: Sentenc
         return
     if _constraint_type(sentence) and "releases" not in cues:
         return  # it is a record of its own
-    signals = cues & {"releases", "ready", "requests", "changes", "withdraws", "corrects"} or not sentence.english
-    may_lift = bool(signals or (agreed and on_subject)) and not cues & {"still", "later"}
-    if may_lift and (on_subject or (temporary and (bare_release or (near and not (agreed and sentence.bare))))):
+    said = scene.sentence_of(hold)
+    foreign = bool(sentence.terms) and not (sentence.english and (said is None or said.english))
+    answering = scene.heard is not None and bool(scene.heard.questions)
+    signals = cues & {"releases", "ready", "requests", "changes", "withdraws"} or foreign
+    may_lift = bool(signals or (on_subject and (agreed or near) and "negation" not in cues)) and not cues & {"still", "later"}
+    may_lift &= bool(cues & {"releases", "requests"}) or not scene.reading.cues & {"still", "later"}
+    # The first thing said after a hold is often its end, in words that no list could hold.
+    next_words = scene.age(hold) == 1 and len(sentence.terms) > 1 and not (sentence.values or answering or scene.reading.cues & _UNRELATED)
+    asked_leave = answering and any("asks_leave" in q.cues and not subject.isdisjoint(_about(q.terms)) for q in scene.heard.questions)  # type: ignore[union-attr]
+    doubt = may_lift and (on_subject or (temporary and (bare_release or (near and not (agreed and sentence.bare)))))
+    if doubt or (next_words and (len(scene.reading.own) > 1 or (temporary and "negation" not in cues))) or (asked_leave and not cues & {"no", "still"}):
         scene.move(hold, "stated", sentence)
         scene.remark(hold, sentence)
     elif on_subject or (near and not sentence.bare and (scene.age(hold) == 1 or signals)):

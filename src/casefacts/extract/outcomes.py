@@ -11,11 +11,13 @@ from casefacts.wire.message import Result
 
 Outcome = Literal["done", "failed", "unknown", "stated"]
 _READS, _READINGS, _VERBS = word_class("reads"), word_class("readings"), word_class("verb")
-STATUS_KEYS = frozenset({"status", "state", "result", "outcome", "decision", "verdict", "estado", "statut", "resultado"})
+STATUS_KEYS = frozenset({"status", "state", "result", "outcome", "decision", "verdict", "estado", "statut", "resultado", "esito", "stato", "ergebnis"})
 _ERROR_KEYS = frozenset({"error", "errors", "err", "exception", "fault", "failure", "failed", "fehler", "erreur", "erro"})
 _OK_KEYS = frozenset({"ok", "success", "succeeded", "successful"})
 _MESSAGE_KEYS = frozenset({"message", "detail", "reason", "msg", "code", "title", "value", "response"})
+_FINE = frozenset({"200", "201", "202", "204", "active", "live", "frozen", "void", "true"})
 _NOTHING = frozenset({"", "null", "false", "[]", "0", "none"})
+_PARTICIPLE = re.compile(r"(?i)\b[a-z]{3,20}ed\b")
 _ERROR_OPENING = re.compile(
     r"\W{0,3}(?:(?i:error|err\b|fail|fatal|exception|traceback|not found|no such|invalid|unable|cannot|could not|timed? ?out)"
     r"|\w{0,40}(?:Error|Exception)\b|(?i:(?:http(?:/\d\.\d)?|status|code)\W{0,2})?[45]\d\d(?:[ :-]{1,3}(?:[A-Z]|\d\.\d)|$))"
@@ -58,7 +60,7 @@ def _judge_text(text: str, reads: bool) -> Outcome:
     opening = _cues(re.split(r"[.;\n] ", text[:300])[0])
     if "fails" in cues:
         return "stated" if "succeeds" in opening and "fails" not in opening else "failed"
-    return "done" if "waits" not in cues and ("succeeds" in cues or " " not in text and any(map(str.isalnum, text))) else "stated"
+    return "done" if "waits" not in cues and ("succeeds" in cues or _PARTICIPLE.search(text[:80]) or " " not in text and any(map(str.isalnum, text))) else "stated"
 
 
 def _judge_data(name: str, table: Table, reads: bool) -> Outcome:
@@ -81,11 +83,14 @@ def _judge_data(name: str, table: Table, reads: bool) -> Outcome:
         elif text in ("true", "false"):
             signs.add(text if parts[-1] in _OK_KEYS or parts[-1].endswith(("ed", "sent")) else "")
         elif is_status(item) and not (parts == ("state",) and len(text) == 2 and text != "ok"):
-            signs |= {"status " + cue for cue in _cues(item.text)}
+            found = _cues(item.text) & {"fails", "waits", "succeeds"}
+            signs |= {"status " + cue for cue in found or ["succeeds" if _PARTICIPLE.search(text) or text in _FINE else "unclear"]}
             if reads and text in ("error", "timeout", "not_found", "not found"):
                 return "failed"
         elif parts[-1] in _MESSAGE_KEYS:
             signs |= _cues(item.text)
+        elif item.quoted and text.count(" ") < 2 and (found := _cues(item.text) & {"fails"}):
+            signs |= found  # a status under a name that no rule knows
     if reads:
         return "done"
     if "status fails" in signs and not any(stem(word) in acts for item in table.top if is_status(item) for word in name_parts(item.text)):
@@ -93,6 +98,6 @@ def _judge_data(name: str, table: Table, reads: bool) -> Outcome:
     if "status waits" in signs:
         return "stated"
     confirmed = signs & {"true", "status succeeds"}
-    if not confirmed and (signs & {"fails", "false", "waits"} or next(all_fields(table), None) is None):
+    if not confirmed and (signs & {"fails", "false", "waits", "status unclear"} or next(all_fields(table), None) is None):
         return "stated"
     return "done"

@@ -9,7 +9,7 @@ import sentencex
 from casefacts.extract import labels, quoting, secrets, values
 from casefacts.extract.values import Value
 from casefacts.language import cues
-from casefacts.language.words import KNOWN, PAUSES, terms, terms_of, tokens
+from casefacts.language.words import FOREIGN, KNOWN, PAUSES, terms, terms_of, tokens
 
 LONGEST_SENTENCE = 400
 MOST_SENTENCES = 400  # of a longer message the start and the end are read; recall still has all of it
@@ -39,7 +39,8 @@ class Sentence:
     def english(self) -> bool:
         """Whether the English cues can be trusted to have noticed what it says."""
         words = [word for word in self.words if word not in PAUSES and not word.isdigit()]
-        return 2 * sum(word in KNOWN and len(word) > 1 for word in words) >= len(words) - 2 and self.text[0] < "\u0250"
+        english = sum(word in KNOWN and word not in FOREIGN for word in words)
+        return english > sum(word in FOREIGN or not word.isascii() for word in words) or (len(words) < 3 and self.text.isascii())
 
     def clauses(self) -> list["Sentence"]:
         edges = [0, *(place for match in _CLAUSE_BREAK.finditer(self.text) for place in match.span()), len(self.text)]

@@ -15,10 +15,13 @@ _PROSE_KEYS = frozenset(
     {"note", "notes", "comment", "comments", "message", "memo", "text", "body", "instructions", "remarks", "content", "review", "feedback"}
 )  # fmt: skip
 _ID_KEYS = frozenset({"id", "ids", "ref", "reference", "number", "no", "code", "sku", "uuid", "key", "serial", "tracking"})
-_NAME_KEYS = frozenset({"name", "title", "label", "description", "merchant", "subject"})
+_ENVELOPES = frozenset({"data", "result", "response", "payload", "body", "output"})
+_NAME_KEYS = frozenset({"nickname", "descriptor", "name", "title", "label", "description", "merchant", "subject"})
 _PYTHON_LITERAL = re.compile(r"""'((?:[^'\\]|\\.)*+)'|"(?:[^"\\]|\\.)*+"|\b(True|False|None)\b""")
 _LABELLED = re.compile(r"[-*• ]{0,6}([^\W\d_][\w /#-]{0,30}?) ?[:=] ?(\S.{0,400})")
 _TEXT_ROW = re.compile(r"\S(?:[^\n]{0,300}(?=\n|$)|[^\n]{20,300}?[.!?;}](?= )|[^\n]{100,300}(?= )|[^\n]{0,300})")
+_CELL = {mark: re.compile(rf"[^{mark}\s](?:[^{mark}]*[^{mark}\s])?") for mark in "|\t;,"}
+_PAIR = re.compile(r"([^\W\d][\w ]{0,30})=((?:(?![ ]\w{1,30}=)[^,;|=]){1,200}(?<! ))")
 _PLAIN_KEY = re.compile(r"[A-Za-z_]\w*")
 
 
@@ -110,8 +113,24 @@ def _read_text(table: Table, text: str) -> None:
     top = table.rows[0]
     lines = list(_TEXT_ROW.finditer(text))
     parent = top
+    columns: list[str] = []
     for number, line in enumerate(lines):
         body = line[0].rstrip()
+        cells = list(_CELL[_separator(body)].finditer(text, line.start(), line.start() + len(body))) if _separator(body) else []
+        pairs = list(_PAIR.finditer(text, line.start(), line.start() + len(body))) if body.count("=") > 2 else []
+        if columns and len(cells) == len(columns):
+            if body.strip("|-:+= "):
+                own = [Field(name, cell[0], start=cell.start(), quoted=True) for name, cell in zip(columns, cells, strict=True)]
+                table.rows.append(Row("", top, True, own))
+            continue
+        following = lines[number + 1][0] if number + 1 < len(lines) else ""
+        if len(cells) > 2 and _is_header(cells) and following.count(_separator(body)) == body.count(_separator(body)):
+            columns = [cell[0] for cell in cells]
+            continue
+        if len(pairs) > 2 and sum(len(pair[0]) + 3 for pair in pairs) >= len(body):
+            own = [Field(pair[1].strip(), pair[2], start=pair.start(2), quoted=True) for pair in pairs]
+            table.rows.append(Row("", top, True, own)) if len(lines) > 1 else top.fields.extend(own)
+            continue
         labelled = _LABELLED.fullmatch(body)
         if labelled and not labelled[2].startswith("//") and len(labelled[1].split()) <= 3:
             item = Field(labelled[1].strip(), labelled[2], start=line.start() + labelled.start(2), quoted=True)
@@ -128,6 +147,14 @@ def _read_text(table: Table, text: str) -> None:
             top.fields.append(item)
         else:
             table.rows.append(Row("", top, True, [item]))
+
+
+def _separator(line: str) -> str:
+    return next((mark for mark in _CELL if line.count(mark) > 1), "")
+
+
+def _is_header(cells: list[re.Match[str]]) -> bool:
+    return all(len(cell[0]) <= 30 and cell[0].count(" ") < 3 and not cell[0][0].isdigit() and "=" not in cell[0] for cell in cells)
 
 
 class _Walk:
@@ -154,10 +181,10 @@ class _Walk:
                 if name not in item.values():
                     member.fields.append(Field("key", secrets.hide_field("", name), _child(path, name), quoted=True))
                 self._members(member, item, _child(path, name), "", depth)
-        elif key and not row.listed:
+        elif key and not row.listed and not (row.parent is None and key.lower() in _ENVELOPES):
             self._members(self._row(key, row, False), data, path, "", depth)
         else:
-            self._members(row, data, path, key, depth)
+            self._members(row, data, path, key if row.listed else "", depth)
 
     def _members(self, row: Row, data: dict[str, Any], path: str, group: str, depth: int) -> None:
         for name, item in data.items():

@@ -21,10 +21,12 @@ class Scene:
     turn: int
     at: float
     author: str | None
+    speaker: Speaker
     reading: Reading
     heard: Reading | None  # what the other side said last
     heard_in: int  # and in which event
     reading_of: Callable[[int], Reading]
+    call_of: Callable[[Source], tuple[str, frozenset[str]]]  # the tool's name, and the values that it was given
     records: list[Record] = field(default_factory=list)
     changes: list[Change] = field(default_factory=list)
 
@@ -90,6 +92,11 @@ class Scene:
             return None
         reading = self.reading if record.source.event == self.event else self.reading_of(record.source.event)
         return reading.sentence_at(record.source.start)
+
+    def rivals(self, one: Record, other: Record) -> bool:
+        """Whether two fields came from different tools that were asked about the same thing."""
+        (name, given), (other_name, other_given) = self.call_of(one.source), self.call_of(other.source)
+        return name != other_name and not apart(one.issue, other.issue) and (not given.isdisjoint(other_given) or not given | other_given)
 
     def issue_named(self, value: Value) -> str | None:
         """The issue that an id stands for, in the spelling under which the case first met it."""

@@ -12,6 +12,12 @@ HIDDEN = "•"
 _WHOLE = r"passwords?|passcode|passphrase|passwd|pwd|pin(?: code| number)?|cvv2?|cvc2?|security (?:code|answer)|otp|one[- ]time (?:code|password)|(?:2fa|verification) code|api key|secret|contraseña|senha|mot de passe|passwort|kennwort|wachtwoord|пароль|パスワード|暗証番号|密码|비밀번호"
 _LAST_FOUR = r"ssn|social(?: security)?|passport|national (?:insurance|id|identity)|nino|ni number|driver'?s?’?s? licen[cs]e|driving licen[cs]e|tax (?:id|file)|taxpayer id|aadhaar|cpf|dni|nie|pesel|bsn|pasaporte|passeport|reisepass|身份证号?|マイナンバー|(?:credit |debit )card|card(?= number| no\b|:)"
 _NAMED = re.compile(rf"(?<![a-z])(?:(?P<whole>{_WHOLE})|{_LAST_FOUR})(?![a-z])", re.IGNORECASE)
+# A question that asks for the secret itself, not one that merely speaks of a passport or a password.
+_ASKS_FOR = re.compile(
+    rf"(?<![a-z])(?<!reset your )(?<!forgot your )(?<!forgotten your )(?<!change your )(?:(?P<whole>{_WHOLE})(?![a-z]| (?:reset|link|change|manager))"
+    rf"|(?:{_LAST_FOUR})(?= number| no\b| #)|ssn|social security|nino|cpf|dni|aadhaar|身份证)",
+    re.IGNORECASE,
+)
 _AFTER_NAME = re.compile(
     r"""(?:[ ](?:for|on|of)[ ](?:my|the|our|this|that)(?:[ ]\w{1,20}){1,2}?(?=[ ]is|[ ]was|:))?(?:[ ](?:number|no\.?|\#))?["']?
     (?:(?P<line>[ ]?[:=：][ ]{0,3})|(?P<verb>(?:[ ](?:is|was|to|es|é|est|ist|lautet|should[ ]be)|['’]s)(?:[ ](?:now|still|actually))?:?[ ]|[は是为])|,?[ ]|)""",
@@ -37,7 +43,7 @@ def find(text: str, question: str = "", known: Iterable[str] = ()) -> list[Span]
     spans += [span for match in _NAMED.finditer(text) if (span := _named(text, match))]
     if "k" in text or "_" in text or "AKIA" in text or "xox" in text:
         spans += [match.span() for match in _KEY.finditer(text)]
-    if question and (asked := _NAMED.search(question)):
+    if question and (asked := _ASKS_FOR.search(question)):
         spans += _answers(text, bool(asked["whole"]))
     for secret in known:
         if secret in text:

@@ -1,28 +1,32 @@
 """Tool calls and their results: actions done or failed, fields as facts, and approvals given in a structured field."""
 
+import re
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 
 from casefacts.extract import outcomes, rows, values
 from casefacts.extract.holds import subject_of
+from casefacts.extract.reading import read
 from casefacts.extract.rows import Field, Row, Table
 from casefacts.extract.scene import Scene, apart
 from casefacts.language.cues import stem_class, word_class
-from casefacts.language.words import name_parts, terms, terms_of
+from casefacts.language.words import name_parts, terms, terms_of, tokens
 from casefacts.records.record import Record, Source
 from casefacts.wire.message import Call, Result
 
 # Further fields stay reachable as rows of the packet and through recall.
 MOST_FIELDS = 40
 LONGEST_CALL = 600
+_QUOTATION = re.compile(r"""(?:^|[ :])["'“‘<]""")
 _RELAYS = word_class("relays")
 _VERBS = stem_class("verb")
 _DECISIONS = {
-    **dict.fromkeys(("approved", "granted"), "approved"),
+    **dict.fromkeys(("approved", "granted", "authorised", "authorized"), "approved"),
     **dict.fromkeys(("denied", "declined", "rejected", "refused"), "refused"),
     **dict.fromkeys(("reversed", "revoked", "withdrawn", "overturned", "rescinded", "overruled", "retracted"), "revoked"),
 }
-_DECIDING = frozenset({"approval", "approvals", "approver", "approved", "exception", "decision", "authorization", "authorisation", "waiver", "verdict", "supervisor", "goodwill"})  # fmt: skip
+_DECIDING = frozenset({"approval", "approvals", "approver", "approved", "exception", "decision", "authorization", "authorisation", "waiver", "verdict", "supervisor", "signoff", "benefit", "manager", "goodwill", "authorise", "authorize", "offer", "remedy"})  # fmt: skip
 
 
 @dataclass(slots=True)
@@ -74,11 +78,12 @@ def note_result(scene: Scene, exchange: Exchange, result: Result) -> None:
         scene.move(exchange.record, exchange.outcome, evidence)
     elif exchange.outcome != "done":
         _record_call(scene, exchange, exchange.outcome, "lookup")
-    decided = exchange.table.structured and _note_decision(scene, exchange, exchange.table)
+    decided = _note_decision(scene, exchange, exchange.table) if exchange.table.structured else _note_refusal(scene, exchange, result)
     if exchange.outcome == "failed":
         _keep_request_open(scene)
     elif exchange.outcome != "unknown":
         _note_fields(scene, exchange, exchange.table)
+        _weigh_guesses(scene, evidence)
         if exchange.record:
             _weigh_action(scene, exchange, evidence, certain=exchange.outcome == "done" and not decided)
 
@@ -94,7 +99,8 @@ def _record_call(scene: Scene, exchange: Exchange, status: str, kind: str) -> No
 
 
 def _note_fields(scene: Scene, exchange: Exchange, table: Table) -> None:
-    own = ((row, item) for row in table.rows for item in row.fields if not item.is_prose and item.text not in ("", "null", "[]"))
+    own: Iterable[tuple[Row, Field]] = ((row, item) for row in table.rows for item in row.fields if not item.is_prose and item.text not in ("", "null", "[]"))
+    own = chain(_opening_values(table), own)
     issues: dict[Row, str | None] = {}
     # A newer reading of the same thing replaces the older one, field by field.
     earlier = {record.key: record for event, call in exchange.repeats for record in scene.fold.of_event.get(event, ()) if record.source.call == call and record.type == "field"}
@@ -113,6 +119,16 @@ def _note_fields(scene: Scene, exchange: Exchange, table: Table) -> None:
         if old:
             scene.move(old, "superseded" if replaces else "stated", source)
         scene.add("fact", "current", "field", item.text, "tool", source, key=key, issue=issues[row], replaces=replaces)
+
+
+def _opening_values(table: Table) -> Iterator[tuple[Row, Field]]:
+    """In plain text, the first sentence is the tool's own voice. What follows may be anyone's."""
+    top = table.rows[0]
+    if not table.structured and top.fields and top.fields[0].is_prose and not top.fields[0].key:
+        for sentence in read(_QUOTATION.split(top.fields[0].text)[0], []).own[:1]:
+            for value in sentence.values if not sentence.cues & {"commands", "approval"} else ():
+                if value.type not in ("name", "text", "number"):
+                    yield top, Field(value.label or value.type, value.text, start=(top.fields[0].start or 0) + value.start)
 
 
 def _note_decision(scene: Scene, exchange: Exchange, table: Table) -> bool:
@@ -139,8 +155,8 @@ def _note_decision(scene: Scene, exchange: Exchange, table: Table) -> bool:
         scene.move(same, "approved" if decision == "approved" else "revoked", source)
         return True
     words = {part for text in (exchange.call.name, *(item.key for item in top)) for part in name_parts(text)}
-    if decision != "approved" and _DECIDING.isdisjoint(words):
-        return False  # a declined card is a failure, not a decision about a remedy
+    if (decision != "approved" or field.text.lower().startswith("authori")) and _DECIDING.isdisjoint(words):
+        return False  # a card that is declined or authorized is no decision about a remedy
     given = {item.text for item in exchange.arguments}
     reference = next((item.text for item in top if item.is_id and item.text not in given), None)
     reference = reference or next((item.text for item in exchange.arguments if item.is_id and item.text != exchange.issue), None)
@@ -149,8 +165,28 @@ def _note_decision(scene: Scene, exchange: Exchange, table: Table) -> bool:
     record = scene.add("commitment", decision, "approval", value, "tool", source, key=reference, issue=issue)
     for offer in (*scene.near("agent", ("offer",), 3), *scene.near("customer", ("claim",), 3)):
         if offer.status == "proposed" and not apart(offer.issue, record.issue):
-            scene.move(offer, "stated", source)
+            same_thing = len(terms_of(offer.value).keys() & terms_of(value).keys()) > 1
+            scene.move(offer, decision if same_thing and decision != "approved" else "stated", source)
     return True
+
+
+def _note_refusal(scene: Scene, exchange: Exchange, result: Result) -> bool:
+    """Plain text can approve nothing, but a refusal that opens it is safe to believe."""
+    opening = name_parts(_QUOTATION.split(result.text[:120])[0].partition(". ")[0])
+    if "refused" not in map(_DECISIONS.get, opening) or "not" in opening or _DECIDING.isdisjoint(name_parts(exchange.call.name)):
+        return False
+    source = Source(scene.event, call=exchange.call.id)
+    scene.add("commitment", "refused", "approval", exchange.signature, "tool", source, issue=_issue(scene, exchange))
+    return True
+
+
+def _weigh_guesses(scene: Scene, evidence: Source) -> None:
+    """A lookup made straight after a guess has probably settled it, one way or the other."""
+    for guess in (*scene.near("agent", ("guess",), 1), *scene.near("customer", ("guess",), 1)):
+        said = terms_of(guess.value).keys()
+        found = (record for record in scene.records if record.type == "field")
+        if guess.status == "unconfirmed" and any(not said.isdisjoint(terms_of(f"{field.key} {field.value}")) for field in found):
+            scene.move(guess, "stated", evidence)
 
 
 def _decision(item: Field) -> str | None:
@@ -182,19 +218,27 @@ def _weigh_action(scene: Scene, exchange: Exchange, evidence: Source, certain: b
         if record.status in ("open", "stated") and not apart(record.issue, issue)
     ]
     matching = [record for record in requests if _answers(act, subject_of(record.value))]
+    named = [record for record in requests if not (act | said).isdisjoint(subject_of(record.value))]
     if any(record.issue == issue for record in matching):
         matching = [record for record in matching if record.issue == issue]
-    if certain and len(matching) == 1 and _RELAYS.isdisjoint(parts):
+    # One call does not finish a sentence that asked for two things.
+    whole = len(matching) == 1 and not ({"and", "also", "then"} & set(tokens(matching[0].value)[1:]) and subject_of(matching[0].value) & _VERBS - act)
+    if certain and whole and _RELAYS.isdisjoint(parts):
         scene.move(matching[0], "done", evidence)
         requests = [record for record in requests if scene.age(record) > 0]
     for record in requests:
-        related = not (act | said).isdisjoint(terms_of(record.value))
-        if record.status == "open" and (related or (scene.age(record) <= 4 and not matching) or record in matching):
+        # Of two things asked for at once, a call that names one leaves the other open.
+        spared = any(other.turn == record.turn for other in named) and not scene.near("tool", ("call",), 0)[1:]
+        if record.status == "open" and (record in named or (scene.age(record) <= 4 and not spared)):
             scene.move(record, "stated", evidence)
     for offer in scene.fold.recent("agent", "offer"):
         related = scene.age(offer) <= 2 or not act.isdisjoint(subject_of(offer.value))
         if offer.status == "proposed" and related and not apart(offer.issue, issue):
-            scene.move(offer, "stated", evidence)
+            amounts = {values.figure(value.text) for value in values.find(offer.value, []) if value.type == "amount"}
+            told = {term for item in exchange.table.top if not item.is_prose for term in terms_of(item.text)} if exchange.table else set()
+            paid = len(told & terms_of(offer.value).keys()) > 1 or any(values.figure(item.text) in amounts for item in exchange.arguments if not item.is_id)
+            kept = certain and paid and _RELAYS.isdisjoint(parts) and not _VERBS.isdisjoint(terms(list(parts[:1])))
+            scene.move(offer, "fulfilled" if kept else "stated", evidence)
 
 
 def _answers(act: frozenset[str], asked: frozenset[str]) -> bool:

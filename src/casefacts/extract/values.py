@@ -210,14 +210,19 @@ def _numeric_spans(text: str) -> list[tuple[str, int, int]]:
         if match.lastgroup == "quantity":
             unit = match["unit"]
             number_end = match.start("unit") - 1 if unit else end
-            before = _WORD_BEFORE.search(text, max(0, start - 24), start)
-            if before and before[1].lower() in ID_WORDS and number_end - start > 2 and text[start:number_end].isdigit():
+            if number_end - start > 2 and text[start:number_end].isdigit() and _follows_id_word(text, start):
                 kind, end = "id", number_end
             elif not unit or unit.lower() in EMPTY:
                 kind, end = "number", number_end
-        spans.append((kind, start, end))
+        if kind != "id" or end - start > 3 or text[start] == "#" or _follows_id_word(text, start):
+            spans.append((kind, start, end))
         position = end
     return spans
+
+
+def _follows_id_word(text: str, start: int) -> bool:
+    before = _WORD_BEFORE.search(text, max(0, start - 24), start)
+    return before is not None and before[1].lower() in ID_WORDS
 
 
 def _is_meant(match: re.Match[str], words: list[str]) -> bool:

@@ -11,7 +11,8 @@ from casefacts.records.record import Record, Source
 NEAR = 2
 STANDING = ("open", "current")
 _VERBS = stem_class("verb")
-_CONTRAST = re.compile(r"(?i),? (?:instead of|rather than|and not|not|over) (?!sure)")
+_CONTRAST = re.compile(r"(?i)(?:,? (?:instead of|rather than|and not)|, not) (?!sure)")
+_WANTS_DONE = re.compile(r"(?i)\b(?:like|want|need) (?:\w+ ){1,4}?(?:\w{3,}ed|sent|paid|put|taken)\b(?: \w+){0,4}\W*$")
 _DISMISSES = re.compile(r"(?i)(?:\w+ )?(?:forget|scratch|scrap|ignore|never ?mind|cancel that|no more|skip)\b")
 
 
@@ -27,15 +28,25 @@ def note_wishes(scene: Scene, taken: list[Sentence], corrected_a_value: bool) ->
     replaced, doubted = None, False
     if earlier and own and not corrected_a_value:
         replaced, doubted = _weigh(scene, own, wishes, earlier)
-    if replaced and not wishes and (choice := _choice(own)):
+    if (replaced or (own and _ends_on_a_fragment(own) and (doubted or _after_a_reason(scene, own)))) and not wishes and (choice := _choice(own)):
         wishes = [choice]
     for wish in wishes:
-        if "requests" in wish.cues:
+        if "requests" in wish.cues or _WANTS_DONE.search(wish.text):
             scene.quote("task", "open", "request", "customer", wish, replaced)
         else:
             scene.quote("fact", "current", "preference", "customer", wish, replaced)
         replaced = None
     return doubted
+
+
+def _after_a_reason(scene: Scene, own: list[Sentence]) -> bool:
+    return len(own) > 1 and not (scene.heard and scene.heard.questions) and not own[-1].values and len(own[-1].terms) > 1
+
+
+def _ends_on_a_fragment(own: list[Sentence]) -> bool:
+    last = own[-1].clauses()[-1]
+    words = [word for word in last.words if word.isalnum()]
+    return not last.question and 0 < len(words) <= 3 and len(last.terms) >= len(words) - 1 and bool(last.terms) and not last.cues
 
 
 def _turns_back(scene: Scene) -> bool:
@@ -57,7 +68,7 @@ def _is_wish(words: Sentence) -> bool:
     if "requests" in words.cues:
         return True
     short_choice = "chooses" in words.cues and 0 < len(words.terms) <= 4 and "yes" not in words.cues
-    return not words.question and ("prefers" in words.cues or short_choice)
+    return not words.question and "someone" not in words.cues and ("prefers" in words.cues or "concedes" in words.cues or short_choice)
 
 
 def _without_contrast(words: Sentence) -> Sentence:
@@ -77,7 +88,7 @@ def _choice(own: list[Sentence]) -> Sentence | None:
 
 def _weigh(scene: Scene, own: list[Sentence], wishes: list[Sentence], earlier: list[Record]) -> tuple[Record | None, bool]:
     """The earlier wish that this message certainly replaces, and whether it bore on any."""
-    cues = {cue for sentence in own for cue in sentence.cues}
+    cues = {cue for sentence in own for cue in sentence.cues if cue != "adds" or not sentence.question or sentence in wishes}
     statements = [sentence for sentence in own if not sentence.question and sentence.terms]
     words = wishes[-1] if wishes else statements[-1] if statements else own[-1]
     issue = scene.issue_of(words)
@@ -85,13 +96,19 @@ def _weigh(scene: Scene, own: list[Sentence], wishes: list[Sentence], earlier: l
     earlier = [record for record in earlier if not apart(record.issue, issue)]
     on_subject = [record for record in earlier if not said.isdisjoint(terms_of(record.value))]
     near = [record for record in earlier if scene.age(record) <= NEAR]
+    latest = [record for record in near if scene.age(record) == 1 and record.status in STANDING]
+    if "insists" in cues or not (statements or wishes or cues & {"changes", "withdraws", "resolved"}):
+        return None, False
     if _turns_back(scene) and "adds" not in cues:
-        rivals = [record for record in on_subject if record in near] or near or on_subject
+        rivals = [record for record in on_subject if record in near] or latest or near or on_subject
         rivals = [record for record in rivals if record.status != "stated"] or rivals
         asks_only = words.question and "requests" not in words.cues
         if len(rivals) == 1 and rivals[0] in near and not asks_only and "unsure" not in cues:
             scene.move(rivals[0], "cancelled" if rivals[0].kind == "task" else "superseded", words)
             return rivals[0], True
+    elif _gives_way(scene, latest, wishes, cues):
+        scene.move(latest[0], "superseded", words)
+        return latest[0], True
     elif "adds" in cues and not cues & {"corrects", "changes"}:
         return None, False
     else:
@@ -102,18 +119,28 @@ def _weigh(scene: Scene, own: list[Sentence], wishes: list[Sentence], earlier: l
     return None, bool(rivals)
 
 
-def _may_undo(scene: Scene, earlier: Record, cues: set[str], statements: list[Sentence], wishes: list[Sentence]) -> bool:
-    """People change their minds without saying so, so any fresh statement straight after a wish might be that."""
-    if cues & {"corrects", "resolved"} or (statements and cues & {"hesitates", "no"}):
-        return True
-    if earlier.type == "text":
+def _gives_way(scene: Scene, latest: list[Record], wishes: list[Sentence], cues: set[str]) -> bool:
+    """A choice that nobody asked for, and that compares or concedes, straight after another: "Monthly then."."""
+    if len(latest) != 1 or latest[0].type != "preference" or (scene.heard and scene.heard.questions):
         return False
-    if wishes:
-        return True
+    return len(wishes) == 1 and "concedes" in wishes[0].cues and not cues & {"adds", "unsure", "someone", "insists"}
+
+
+def _may_undo(scene: Scene, earlier: Record, cues: set[str], statements: list[Sentence], wishes: list[Sentence]) -> bool:
+    """People change their minds without saying so, so a fresh statement straight after a choice might be that."""
     asked = scene.heard is not None and bool(scene.heard.questions)
-    failed = any(call.status == "failed" for call in scene.near("tool", ("call", "lookup"), scene.age(earlier)))
     news = [sentence for sentence in statements if not (asked and sentence.bare) and "yes" not in sentence.cues]
-    return bool(news) and not failed and (earlier.type == "preference" or scene.age(earlier) == 1 and not asked)
+    if cues & {"corrects", "resolved"} or (news and cues & {"hesitates", "no"} and scene.age(earlier) == 1):
+        return True
+    if earlier.type == "text" or wishes:
+        another_job = earlier.type == "request" and all("requests" in wish.cues for wish in wishes) and scene.age(earlier) > 1
+        return bool(wishes) and not another_job and (earlier.type != "text" or not asked)
+    failed = any(call.status == "failed" for call in scene.near("tool", ("call", "lookup"), scene.age(earlier)))
+    if earlier.replaces or scene.fold.changed_a_wish(earlier) or not news or failed or scene.age(earlier) > 1:
+        return False
+    # A last word with no verb of its own is how a new choice often comes: "With my back? Home visit."
+    ends_on_a_choice = len(news[-1].terms) <= 3 and sum(len(sentence.clauses()) for sentence in scene.reading.own) > 1
+    return ends_on_a_choice or not news[-1].english or (earlier.type == "preference")
 
 
 def note_unanswered(scene: Scene, used_a_tool: bool) -> None:

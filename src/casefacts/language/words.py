@@ -8,7 +8,8 @@ from pathlib import Path
 
 DATA = Path(__file__).with_name("data")
 _LISTS = tomllib.loads((DATA / "words.toml").read_text("utf-8"))
-FUNCTION = frozenset(_LISTS["function"].split())
+FOREIGN = frozenset(_LISTS["foreign"].split()) - frozenset(_LISTS["function"].split())
+FUNCTION = frozenset(_LISTS["function"].split()) | FOREIGN
 COURTESY = frozenset(_LISTS["courtesy"].split())
 COMMON = frozenset(_LISTS["common"].split())
 EMPTY = FUNCTION | COURTESY

@@ -16,6 +16,7 @@ class Choice:
     def __init__(self, candidates: Candidates, notes: list[Note], told: set[str], number_cost: float) -> None:
         """`notes` are those that may be chosen, and `told` the terms that the kept turns already give."""
         self.weights, self.boosts, self.told = candidates.weights, candidates.boosts, told
+        self.decisions = candidates.decisions
         self.notes, self.number_cost = notes, number_cost
         self.chosen: dict[Note, None] = {}  # in the order of choosing
         self.spent = 0.0
@@ -52,7 +53,7 @@ class Choice:
                 continue
             alone = sum(other in self.chosen and other not in self._outgrown for other in self._followers[note.parent]) == 1
             cost = note.cost + (note.parent.cost + self.number_cost if alone else 0)
-            own = note.bonus + sum(weight for term, weight in note.terms.items() if times[term] == 1 and term not in self._given)
+            own = note.bonus + note.decides * self.decisions.get(note.place[0], 0) + sum(weight for term, weight in note.terms.items() if times[term] == 1 and term not in self._given)
             if own * self.weights.get(note.place[0], 1.0) / cost < self._bar * 0.9:
                 times.subtract(note.terms.keys())
                 self.told -= {term for term in note.terms if not times[term]} - self._given
@@ -99,7 +100,7 @@ class Choice:
         gain = cost = 0.0
         for member in group:
             cost += max(1.0, member.cost - member.short.cost) if member.short in self.chosen and member.short else member.cost
-            own = member.bonus
+            own = member.bonus + member.decides * self.decisions.get(member.place[0], 0) if member.decides else member.bonus
             for term, weight in member.terms.items():
                 if term not in told and (member is note or term not in note.terms):
                     own += weight * boosts[term] if term in boosts else weight

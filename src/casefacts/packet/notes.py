@@ -28,6 +28,7 @@ class Note:
     text: str
     terms: dict[str, float] = field(default_factory=dict)  # what it tells. A term already told counts for nothing
     bonus: float = 0.0  # its worth apart from its terms
+    decides: float = 0.0  # how far it records a decision, which matters while it is recent
     section: Literal["facts", "story"] = "facts"
     tier: Tier = Tier.OTHER
     parent: "Note | None" = None  # it is written under this note, or on its line

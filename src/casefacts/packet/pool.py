@@ -4,9 +4,9 @@ The pool is a cache over the history. After each rebuild it forgets its least pr
 rebuild's cost level however long the case runs. The ledger still has them, and recall finds them.
 """
 
-import re
 from collections import Counter
 from dataclasses import dataclass, field
+from heapq import nlargest
 from itertools import islice
 
 from casefacts.extract.reading import Reading
@@ -16,15 +16,14 @@ from casefacts.extract.values import figure
 from casefacts.language.words import term_of
 from casefacts.history import Entry, History
 from casefacts.language.words import terms_of
-from casefacts.packet.results import Result, heading, row_notes
+from casefacts.packet.results import Rows, heading
+from casefacts.packet.pointing import Result, mentions
 from casefacts.packet import weights
 from casefacts.packet.meter import Meter
 from casefacts.packet.notes import Note, Tier
-from casefacts.packet.speech import is_aside, speech_notes
+from casefacts.packet.speech import is_idle, speech_notes
 
 ROWS_PER_RESULT = 14
-_CLOCK = re.compile(r"0?(\d?\d)[:.](\d\d)")
-_DAY = re.compile(r"(?<![\d:])(\d\d?)(?![\d:])")
 
 
 @dataclass(slots=True)
@@ -42,6 +41,7 @@ class Item:
 class Candidates:
     notes: list[Note]
     weights: dict[int, float]  # by event
+    decisions: dict[int, float]  # by event: what a decision made there is still worth
     boosts: dict[str, float]  # by term
     heat: dict[str, float]  # by term: how lately the dialogue mentioned it, from 0 to 1
 
@@ -76,11 +76,24 @@ class Pool:
         said = [{term for item in self.items.values() if item.entry.by_customer is side for term in item.mentions if term[0] == "="} for side in (True, False)]
         boosts = dict.fromkeys(said[0] & said[1], weights.ECHOED)
         notes = [note for item in self.items.values() for note in item.notes]
-        most = ROWS_PER_RESULT + room // 300
+        self._link(heat, recency)
         for event, item in self.items.items():
             for exchange in item.entry.exchanges:
-                notes += self._call_notes(item, exchange, heat, recency[event], most)
-        return Candidates(notes, factors, boosts, heat)
+                notes += self._call_notes(item, exchange, heat, recency[event], ROWS_PER_RESULT + room // 300)
+        decisions = {event: weights.DECISION * level**3 for event, level in recency.items() if level > 0.1}
+        return Candidates(notes, factors, decisions, boosts, heat)
+
+    def _link(self, heat: dict[str, float], recency: dict[int, float]) -> None:
+        """To name a payee is to point at the payments that hold its id, too."""
+        linked: dict[str, float] = {}
+        for event, item in self.items.items():
+            for result in item.results:
+                pointing = result.pointing(heat)
+                likely = result.likelihoods(pointing, recency[event])
+                for row in nlargest(2, (row for row in pointing.by_row if row.listed), key=pointing.by_row.__getitem__):
+                    for own in [field for field in row.fields if field.is_id][:1]:
+                        linked[term_of(own.text)] = weights.LINKED * min(1.0, likely.of(row))
+        heat.update([(term, level) for term, level in linked.items() if level > heat.get(term, 0)])
 
     def forget(self, promise: dict[int, float], keep_from: int, room: int) -> None:
         """Keep about four blocks' worth of the messages before `keep_from`, the most promising first."""
@@ -96,15 +109,15 @@ class Pool:
         reply = history.entries.get(entry.answered_in)
         notes = speech_notes(history, entry, reply) if message.text or message.attachments else []
         self.price(notes)
-        mentions = _mentions(history.reading(message.event))
+        named = mentions(history.reading(message.event))
         for exchange in entry.exchanges if message.calls else ():
             for argument in exchange.arguments:
                 term = term_of(argument.text)
-                mentions.update({term: 1.0, "passed" + term: 1.0, "key " + argument.key: 1.0})
-        aside = message.role == "user" and reply is not None and not reply.after_tools and is_aside(history, entry)
-        crowd = sum(term[0] == "=" for term in mentions) / weights.CROWD
+                named.update({term: 1.0, "passed" + term: 1.0, "key " + argument.key: 1.0})
+        aside = message.role == "user" and is_idle(history, entry)
+        crowd = sum(term[0] == "=" for term in named) / weights.CROWD
         pointing = (weights.AGENT_MENTION if message.text and not entry.by_customer else 1.0) / max(1.0, crowd) ** 0.7
-        item = Item(entry, notes, mentions, pointing, aside, reply is not None or not message.text)
+        item = Item(entry, notes, named, pointing, aside, reply is not None or not message.text)
         if message.results:
             known = self.items.get(message.event)
             tables = ((exchange, history.table(exchange)) for exchange in entry.exchanges)
@@ -127,7 +140,7 @@ class Pool:
         age = 0.0
         for item in reversed(self.items.values()):
             if item.entry.message.role == "user":
-                turns[item.entry.turn] = 0.5 ** (age / weights.HALF_LIFE) * (0.3 if item.aside else 1)
+                turns[item.entry.turn] = 0.5 ** (age / weights.HALF_LIFE) * (weights.IDLE if item.aside else 1)
                 age += 0.1 if item.aside else 1
         for event, item in self.items.items():
             recency[event] = level = turns.get(item.entry.turn, 0.0)
@@ -169,27 +182,13 @@ class Pool:
         notes = [top]
         for result in item.results:
             if result.exchange is exchange and exchange.outcome != "unknown":
-                subject = max((heat.get(term_of(given), 0) for given in result.given if len(given) > 3), default=0)
-                notes += row_notes(result, top, heat, max(0.15 + 0.85 * recency, subject), most)
+                subject = max((heat.get(term_of(given.text), 0) for given in exchange.arguments if given.is_id), default=0)
+                pointing = result.pointing(heat)
+                likely = result.likelihoods(pointing, max(0.15 + 0.85 * recency, subject))
+                notes += Rows(result, top, heat, pointing, likely).write(most)
         self.price(notes)
         return notes
 
 
-def _mentions(reading: Reading) -> dict[str, float]:
-    """A message's terms, with the spellings under which its values would stand in a tool's result."""
-    mentions: dict[str, float] = {}
-    for sentence in reading.sentences:
-        mentions.update(sentence.terms)
-        for value in sentence.values:
-            mentions[value.term] = mentions[value.sense] = 1.0
-            if value.type in ("amount", "number", "quantity", "id"):
-                mentions["#" + figure(value.text)] = 1.0
-            elif value.type == "time" and (clock := _CLOCK.match(value.text)):
-                mentions[f"clock {clock[1]}:{clock[2]}"] = 1.0
-            elif value.type == "date" and (day := _DAY.search(value.text)):
-                mentions[f"day {int(day[1])}"] = 1.0
-    return mentions
-
-
 def question_terms(reading: Reading) -> dict[str, float]:
-    return _mentions(reading) if len(reading.sentences) < 40 else terms_of(reading.text[-2000:])
+    return mentions(reading) if len(reading.sentences) < 40 else terms_of(reading.text[-2000:])

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 
 from casefacts.errors import BudgetError
 from casefacts.history import History
+from casefacts.language.words import fold
 from casefacts.packet import shrink, snapshot, updates, weights
 from casefacts.packet.notes import Tier
 from casefacts.packet.pool import Pool, question_terms
@@ -74,9 +75,10 @@ class Rebuild:
         taken = None
         if omits or terms.declared or terms.always_block:
             visible = {message.event for message in (*self.order[cut:rounds_from], *self.order[folded_until:])}
-            partly = {event for event, _, _ in self.shortened}
+            cut_short = {event for event, _, _ in self.shortened}
+            partly = {m.event: fold(" ".join([m.text, *(r.text for r in m.results)])) for m in open_turn if m.event in cut_short}
             lines = snapshot.opening(terms.declared, terms.recall, omits, self.numbered)
-            taken = snapshot.take(self.pool, self.candidates, visible - {0} - (partly & {user.event}), partly, lines, max(frame, room - cost(finished)), self.numbered)
+            taken = snapshot.take(self.pool, self.candidates, visible - {0}, partly, lines, max(frame, room - cost(finished)), self.numbered)
             if turns[0].role != "user":
                 turns.insert(0, edit.user_message(taken.text))
             else:

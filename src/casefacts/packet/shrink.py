@@ -1,12 +1,15 @@
 """Shortens, in place, a tool result or a user message that cannot fit. What is missing is always marked."""
 
 from collections.abc import Mapping
+from decimal import Decimal
 
 from casefacts import markers
+from casefacts.extract.outcomes import is_status
 from casefacts.extract.rows import Field, Row
-from casefacts.packet import render, results
+from casefacts.packet import fields, render
+from casefacts.packet.pointing import MOMENT, NUMERIC, Result
 from casefacts.packet.meter import Meter
-from casefacts.packet.notes import Note
+from casefacts.packet.notes import Note, clean
 from casefacts.wire.tools import RECALL
 from casefacts.wire import edit
 from casefacts.wire.message import Message
@@ -15,16 +18,17 @@ LEAST_RESULT = 40  # tokens: the mark, and a few words
 _WHOLE_ROW = 60  # fields
 
 
-def shrink_result(result: results.Result, heat: Mapping[str, float], room: int, meter: Meter, recall: bool) -> tuple[str, int]:
+def shrink_result(result: Result, heat: Mapping[str, float], room: int, meter: Meter, recall: bool) -> tuple[str, int]:
     """The rows that matter most, whole, and how many they are.
 
     The agent has yet to read this result, and may choose by any field, so a row is never cut down to its ids.
     """
     table, event = result.table, result.exchange.result_event
-    strength = {row: sum(fields.values()) for row, fields in result.pointed_at(heat).items()}
-    ranked = sorted((row for row in table.rows if row.listed), key=lambda row: -strength.get(row, 0) - _above(row, strength))
-    pointed = [row for row in ranked if strength.get(row, 0) > 0.2][:12]
-    wanted = [*(row for row in table.rows if not row.listed), *pointed, *_standouts(ranked), *ranked]
+    pointing = result.pointing(heat)
+    likely = result.likelihoods(pointing, 1.0)
+    ranked = sorted((row for row in table.rows if row.listed), key=lambda row: -likely.of(row))
+    pointed = [row for row in ranked if pointing.by_row.get(row, 0) > 0.2][:12]
+    wanted = [table.rows[0], *pointed[:3], *(row for row in table.rows if not row.listed), *pointed, *_standouts(ranked), *ranked]
     top = Note((event, 0), "")
     notes: dict[Row, Note] = {}
     left = room - meter.weigh(_mark(result.listed, result.listed, event, recall)) - 2
@@ -51,15 +55,15 @@ def _mark(shown: int, total: int, event: int, recall: bool) -> str:
     return f"[Shortened to fit: {missing}." + (f" {RECALL} has the rest under handle {event}.]" if recall else "]")
 
 
-def _whole(row: Row, result: results.Result, room: int) -> Note:
-    fields = [item for item in row.fields if item.text not in ("", "null")]
-    most = max(4, min(_WHOLE_ROW, room // 24))
-    if len(fields) > most:
-        ids = {id(item) for item in [item for item in fields if item.is_id or item.is_name][: most // 2]}
-        others = {id(item) for item in [item for item in fields if id(item) not in ids][: most - len(ids)]}
-        fields = [*(item for item in fields if id(item) in ids | others), Field("", f"{len(fields) - most} more fields")]
-    text = results.join(fields)
-    name = f"{results.clean(row.name)}: " if row.name and text and not text.startswith(row.name + "=") else ""
+def _whole(row: Row, result: Result, room: int) -> Note:
+    own = [item for item in row.fields if item.text not in ("", "null")]
+    most = max(8, min(_WHOLE_ROW, room // 24))
+    more = ""
+    if len(own) > most:
+        kept = {id(item) for item in sorted(own, key=lambda item: not (item.is_id or item.is_name or is_status(item)))[:most]}
+        own, more = [item for item in own if id(item) in kept], f" (+{len(own) - most} fields)"
+    text = fields.join(own) + more
+    name = f"{clean(row.name)}: " if row.name and text and not text.startswith(row.name + "=") else ""
     return Note((0, result.numbers[row]), name + text)
 
 
@@ -67,8 +71,13 @@ def _ancestry(row: Row) -> list[Row]:
     return [*_ancestry(row.parent), row] if row.parent else [row]
 
 
-def _above(row: Row, strength: dict[Row, float]) -> float:
-    return 0.9 * strength.get(row.parent, 0) if row.parent and row.parent.listed else 0.0
+def _ordering(texts: list[str]) -> list[str]:
+    """A column's values from least to greatest, if they are all numbers or all dates."""
+    if all(map(MOMENT.match, texts)):
+        return sorted(texts)
+    if all(map(NUMERIC.fullmatch, texts)):
+        return sorted(texts, key=lambda text: Decimal(text.lstrip("$€£").replace(",", "")))
+    return []
 
 
 def _standouts(rows: list[Row]) -> list[Row]:
@@ -83,7 +92,7 @@ def _standouts(rows: list[Row]) -> list[Row]:
         if 1 < len(column) <= 6:
             found += [row for holders in column.values() if len(holders) * 20 < len(rows) for row in holders[:2]]
     for (_, key), column in columns.items():
-        if len(column) > 6 and not Field(key, "000").is_id and (order := results.ordering(list(column))):
+        if len(column) > 6 and not Field(key, "000").is_id and (order := _ordering(list(column))):
             found += [column[order[0]][0], column[order[-1]][0]]
     return found[:16]
 

@@ -39,17 +39,18 @@ def frame_cost(meter: Meter, lines: list[str]) -> int:
     return meter.count(markers.wrap(markers.FACTS, lines)) + 2
 
 
-def take(pool: Pool, candidates: Candidates, visible: set[int], partly: set[int], lines: list[str], room: int, numbered: bool) -> Snapshot:
-    """`visible` are the events that stay in the request whole, and `partly` those that stay there shortened."""
+def take(pool: Pool, candidates: Candidates, visible: set[int], partly: dict[int, str], lines: list[str], room: int, numbered: bool) -> Snapshot:
+    """`visible` are the events that stay in the request whole, and `partly` gives the text of those that stay shortened."""
     history, meter = pool.history, pool.meter
     newest = history.newest_user
     notes = [
         note
         for note in candidates.notes
-        if note.place[0] not in visible or (note.restates and note.place[0] < newest)
+        if note.place[0] not in visible or note.place[0] in partly or (note.restates and note.place[0] < newest)
     ]
-    told = {term for event in visible - partly if event in pool.items for term in pool.items[event].mentions if term[0] == "="}
-    told |= {term for event in visible - partly if event in pool.items for result in pool.items[event].results for term in result.index if term[0] == "="}
+    told = {term for event in visible - partly.keys() if event in pool.items for term in pool.items[event].mentions if term[0] == "="}
+    told |= {term for event in visible - partly.keys() if event in pool.items for result in pool.items[event].results for term in result.index if term[0] == "="}
+    told |= {term for note in notes if note.place[0] in partly for term in note.terms if term[1:] in partly[note.place[0]]}
     issues = _issue_headings(history, notes)
     fixed = frame_cost(meter, [*lines, *_days(history, notes)]) + meter.count(markers.wrap(markers.SUMMARY, []))
     choice = Choice(candidates, notes, told, NUMBER_COST if numbered else 0)

@@ -31,11 +31,26 @@ _QUOTED_TIERS = (
 )
 
 
-def is_aside(history: History, entry: Entry) -> bool:
-    """A customer's message that only asks, and leaves nothing behind: a side question."""
-    if any(record.type in _HARD or record.kind != "fact" for record in history.fold.of_event.get(entry.message.event, ())):
+def is_idle(history: History, entry: Entry) -> bool:
+    """A customer's message that answers nothing, sets no tool going, and leaves no value or request behind."""
+    reply = history.entries.get(entry.answered_in)
+    if reply is not None and (reply.after_tools or reply.message.calls):
         return False
-    return any(sentence.question for sentence in history.reading(entry.message.event).sentences)
+    reading = history.reading(entry.message.event)
+    records = history.fold.of_event.get(entry.message.event, ())
+    if any(_is_hard(record) or record.type in ("request", "preference") or record.kind == "constraint" for record in records):
+        return False
+    asked = bool(entry.heard and history.reading(entry.heard).questions)
+    return not asked or all(sentence.question or not sentence.terms for sentence in reading.sentences) and "yes" not in reading.cues
+
+
+def is_aside(history: History, entry: Entry) -> bool:
+    """An idle message that asks something: a side question, which matters little once it is answered."""
+    return is_idle(history, entry) and any(sentence.question for sentence in history.reading(entry.message.event).sentences)
+
+
+def _is_hard(record: Record) -> bool:
+    return record.type in _HARD and record.value.lower() not in ("today", "tonight", "yesterday")
 
 
 def speech_notes(history: History, entry: Entry, reply: Entry | None) -> list[Note]:
@@ -72,6 +87,8 @@ class _Story:
         speaker = "Customer:" if entry.by_customer else "Agreed:" if self.agreed else "Agent:"
         self.speaker = Note((self.event, -1), speaker, section="story")
         self.values = Note((self.event, -1), "" if entry.by_customer else "agent said")
+        self.reports = not entry.by_customer and entry.after_tools and _follows_an_action(history, entry)
+        self.crowd = sum(len(sentence.values) for sentence in self.reading.sentences)
         self.trust = self._customer_trust() if entry.by_customer else self._agent_trust()
 
     def notes(self) -> list[Note]:
@@ -86,8 +103,7 @@ class _Story:
         return notes
 
     def _customer_trust(self) -> tuple[float, float]:
-        answered_in_words = self.reply is not None and not self.reply.after_tools and not self.reply.message.calls
-        return (weights.ASIDE_WORDS, weights.ASIDE_VALUES) if answered_in_words and is_aside(self.history, self.entry) else (1.0, 1.0)
+        return (weights.ASIDE_WORDS, weights.ASIDE_VALUES) if is_aside(self.history, self.entry) else (1.0, 1.0)
 
     def _agent_trust(self) -> tuple[float, float]:
         """The agent's words count when they report a tool, or when the customer agrees to them."""
@@ -98,7 +114,7 @@ class _Story:
             return weights.AGENT_WORDS, weights.ACCEPTED_VALUES
         if entry.after_tools:
             return weights.REPORT_WORDS, weights.REPORT_VALUES
-        if entry.heard and is_aside(history, history.entries[entry.heard]):
+        if entry.heard and is_idle(history, history.entries[entry.heard]) and not self.reading.questions:
             return weights.ASIDE_REPLY_WORDS, weights.ASIDE_REPLY_VALUES
         return weights.AGENT_WORDS, weights.AGENT_VALUES
 
@@ -112,8 +128,10 @@ class _Story:
             words, values = words * 0.2, values * 0.5
         elif sentence.question and not self.entry.by_customer:
             words *= 0.5
-        elif not self.entry.by_customer and any(value.type in ("id", "amount") for value in sentence.values):
-            values = max(values, weights.AGENT_VALUES * (0.6 if len(sentence.values) > 1 else 1))
+        if not self.entry.by_customer and not self.agreed:
+            values /= max(1.0, self.crowd / weights.CROWD) ** weights.LISTED
+            if not self.entry.after_tools and len(sentence.values) == 1 and sentence.values[0].type in ("id", "amount") and "you" in sentence.words or "your" in sentence.words:
+                values = max(values, weights.AGENT_VALUES if self.crowd <= 2 else 0)
         names = 1.0 if self.entry.by_customer or self.agreed else weights.AGENT_NAMES
         terms = worth(sentence, words, values, names)
         facts = [record for record in records if record.type in VALUE_TYPES]
@@ -127,6 +145,11 @@ class _Story:
         note.needs = self._needs(sentence, records, above)
         if self.entry.by_customer and not sentence.quoted:
             note.bonus = self._bonus(sentence, records)
+            note.decides = float(bool(sentence.terms) and not is_idle(self.history, self.entry) and not (labelled and sentence.bare))
+        elif self.reports and sentence in self.reading.sentences[:2] and not sentence.question:
+            note.bonus = weights.REPORT
+        elif self.agreed and not sentence.question and (sentence.values or sentence.depth):
+            note.decides = min(1.0, 3 / len(self.reading.sentences))
         listed = {other.place[1] for other in labelled}
         notes = [note, *labelled]
         notes += [self._restated(record, note.place) for record in facts if _stands(record) and record.source.start not in listed]
@@ -214,6 +237,12 @@ class _Story:
         return tuple(places)
 
 
+def _follows_an_action(history: History, entry: Entry) -> bool:
+    """The agent's account of an action, or of a failure, says in plain words what the call means to the customer."""
+    calls = history.fold.recent("tool", "call", "approval", "lookup")
+    return any(record.turn == entry.turn for record in calls)
+
+
 def _accepts(answer: Reading, proposal: Reading) -> bool:
     """A plain yes to a message that put values forward and asked about nothing else."""
     own = answer.own
@@ -243,7 +272,7 @@ def _terms_of_value(sentence: Sentence, record: Record) -> set[str]:
 
 
 def _stands(record: Record) -> bool:
-    return record.by == "customer" and record.status == "current" and record.type in _HARD and not record.replaces
+    return record.by == "customer" and record.status == "current" and _is_hard(record) and not record.replaces
 
 
 def _says_only(sentence: Sentence) -> bool:

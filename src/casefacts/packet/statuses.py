@@ -49,6 +49,7 @@ def status_note(history: History, record: Record) -> Note | None:
     if (record.type, record.status) not in _LABELS:
         return None
     label, tier, bonus = _LABELS[record.type, record.status]
+    label = label.replace("agent's", "customer's") if record.by == "customer" else label
     note = _note(record, f'{label}: "{clean(record.value)}"', tier, bonus)
     merge(note.terms, _terms(history, record.source), 1.0 if record.by == "customer" else 0.6)
     for source in later_words(history, record):

@@ -20,30 +20,51 @@ ASIDE_REPLY_WORDS, ASIDE_REPLY_VALUES = 0.06, 0.25
 AGENT_WORDS, AGENT_VALUES = 0.2, 0.6
 AGREED_WORDS, AGREED_VALUES = 0.35, 1.0  # a read-back, to which the customer said yes
 ACCEPTED_VALUES = 0.7  # a suggestion, to which the customer said yes
-REPORT_WORDS, REPORT_VALUES = 0.45, 0.6  # straight after a tool's result
+REPORT_WORDS, REPORT_VALUES = 0.45, 0.4  # straight after a tool's result
 AGENT_NAMES = 0.7  # an agent names many things that come to nothing
 STATEMENT = 0.8  # for a customer's statement, whatever its words
 WISH = 1.5  # more so for a request or a choice
+REPORT = 2.0  # for the agent's account of what a call did
+DECISION = 6.0  # for the latest answers and agreements, even where every value in them is told elsewhere
+LISTED = 0.7  # how fast an agent's values lose worth in a message that is crowded with them
 
 # Time. Interest in a turn halves this many turns later, side questions not counted.
 HALF_LIFE = 3.0
-RECENCY = 1.0
+RECENCY = 0.6
+IDLE = 0.3  # the recency of a turn that is about nothing in the case
 OLD_MENTION = 0.15  # what is left of a mention long ago
-AGENT_MENTION = 0.8  # against the customer's
+AGENT_MENTION = 0.5  # against the customer's
 CROWD = 6.0  # a message that names more values than this points at each of them less
 QUESTION = 2.0  # for a turn that shares a rare word with the newest message
-ANCHOR = 0.6  # for a turn with a status or a call
+ANCHOR = 1.0  # for a turn with a status or a call
 
-# Rows of a tool's result.
+# How surely speech refers to a field of a tool's result.
+BY_ID = 3.0
+BY_NUMBER = 2.0
+BY_WORDS = 2.4
+SHARED_TERM = 0.8  # how fast that falls with the number of rows that the term fits
+LINKED = 0.3  # for the ids in a row that is pointed at, which other results may share
+
+# Rows and fields.
+TOOL_ID = 8.0
+TOOL_VALUE = 1.0
+LONG_ID = 0.7
+ARGUMENT = 0.25
+FAILED_LOOKUP = 2.0
 ROW_UNNAMED = 0.7  # shared among the rows of a list that nobody has mentioned
-ROW_NAMED = 0.45
+ROW_NAMED = 1.0
+STALE_ROW = 0.5  # what a named row keeps however old its result
+HALF_SURE = 0.7  # the strength of mention at which a row is half as likely as it can be
 ROW_FOCUS = 2.0  # how sharply the most mentioned row stands out from its neighbors
 TOP_FIELD = 0.7
 PART = 0.25  # a nested object, such as an address
 OTHER_ID = 0.7  # a row's ids after its own
+REST_OF_ROW = 0.4
 FIELD = 0.2
+FIELD_NAMED = 0.8
+KEY_NAMED = 0.8  # a field whose key the dialogue has named
+STATUS = 1.5
 IN_DEMAND = 1.5  # an id of a sort that calls have taken
-KEY_NAMED = 0.5  # an id whose key the dialogue has named
 
 # Room.
 SNAPSHOT_FLOOR = 700  # a budget this small is best spent nearly all on the snapshot

@@ -54,6 +54,10 @@ class Fold:
             if (by, kind) in self._recent:
                 yield from reversed(tuple(self._recent[by, kind]))
 
+    def changed_a_wish(self, record: Record) -> bool:
+        """Whether the message that made this record was itself a second thought about an earlier wish."""
+        return any(other.type == "remark" and other.kind != "constraint" for other in self.of_event[record.source.event])
+
     def newest(self, record: Record) -> Record:
         """The end of the chain of corrections that starts at `record`."""
         while record.id in self.successor:

@@ -24,7 +24,7 @@ TRANSITIONS: dict[Kind, dict[str, tuple[str, ...]]] = {
         "failed": (),
     },
     "commitment": {
-        "proposed": ("approved", "refused", "revoked"),
+        "proposed": ("approved", "refused", "revoked", "fulfilled"),
         "approved": ("fulfilled", "revoked"),
         "fulfilled": (),
         "revoked": (),

@@ -1,0 +1,3 @@
+from casefacts.cli import main
+
+main()

@@ -1,0 +1,123 @@
+"""Which rows of a tool's result the dialogue points at: by an id, a name, a price, a day, or a row that it points at."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from casefacts.extract.reading import Reading
+from casefacts.extract.rows import Field, Row, Table
+from casefacts.extract.tools import Exchange
+from casefacts.extract.values import figure
+from casefacts.language.words import term_of, terms_of
+from casefacts.packet import fields, weights
+
+BLANK = frozenset({"", "null", "[]"})
+NUMERIC = re.compile(r"[$€£]?-?\d[\d,]{0,20}(?:\.\d{1,6})?")
+MOMENT = re.compile(r"(\d{4}-\d\d-(\d\d))(?:[T ](\d\d:\d\d))?")
+_CLOCK = re.compile(r"(\d?\d):(\d\d)(?::\d\d)?")
+_DAY = re.compile(r"(?<![\d:])(\d\d?)(?![\d:])")
+_TOO_COMMON = 60
+
+
+@dataclass(slots=True)
+class Pointing:
+    by_field: dict[int, float]  # by the id() of a field
+    by_row: dict[Row, float]
+
+
+class Result:
+    """What does not change from one rebuild to the next: the rows of a result, indexed by the terms that could name them."""
+
+    def __init__(self, exchange: Exchange, table: Table) -> None:
+        self.exchange, self.table = exchange, table
+        self.listed = sum(row.listed for row in table.rows)
+        self.numbers = {row: number for number, row in enumerate(table.rows)}
+        self.siblings = Counter((row.parent, row.name) for row in table.rows)
+        self.index: dict[str, list[tuple[Row, Field, float]]] = defaultdict(list)
+        known: dict[tuple[str, str], dict[str, float]] = {}
+        for row in table.rows:
+            for item in row.fields:
+                if (item.key, item.text) not in known:
+                    known[item.key, item.text] = _signs(item)
+                for term, share in known[item.key, item.text].items():
+                    self.index[term].append((row, item, share))
+
+    def pointing(self, heat: Mapping[str, float]) -> Pointing:
+        """A term that many rows share singles out none of them."""
+        found = Pointing(defaultdict(float), defaultdict(float))
+        for term in sorted(self.index.keys() & heat.keys()):
+            places = self.index[term]
+            for row, item, share in places if len(places) <= _TOO_COMMON else ():
+                strength = heat[term] * share / len(places) ** weights.SHARED_TERM
+                found.by_field[id(item)] += strength
+                found.by_row[row] += strength
+        return found
+
+    def likelihoods(self, pointing: Pointing, freshness: float) -> "Likelihoods":
+        return Likelihoods(self, pointing, freshness)
+
+
+class Likelihoods:
+    """For each row, from 0 to about 1, how likely it is that the agent will need it."""
+
+    def __init__(self, result: Result, pointing: Pointing, freshness: float) -> None:
+        self.result, self.strength, self.freshness = result, pointing.by_row, freshness
+        self.strongest: dict[object, float] = defaultdict(float)
+        for row, strength in self.strength.items():
+            for group in (row.name, (row.parent, row.name)):
+                self.strongest[group] = max(self.strongest[group], strength)
+
+    def of(self, row: Row) -> float:
+        strength = self.strength.get(row, 0.0)
+        sure = strength / (strength + weights.HALF_SURE)
+        if not row.listed:
+            return self.freshness * weights.TOP_FIELD if row.parent is None else weights.PART * (self.freshness + sure)
+        above = self.of(row.parent) if row.parent and row.parent.listed else None
+        unnamed = weights.ROW_UNNAMED * (self.freshness if above is None else above)
+        unnamed /= self.result.siblings[row.parent, row.name] ** 0.8
+        if not strength:
+            return unnamed
+        named = weights.ROW_NAMED * sure * (strength / self.strongest[row.name]) ** weights.ROW_FOCUS
+        if above is None:
+            return unnamed + named * (weights.STALE_ROW + self.freshness)
+        # "The family room" is in every hotel's list, and is the one that matters in the hotel that was chosen.
+        return unnamed + max(named / 2, above * (strength / self.strongest[row.parent, row.name]) ** weights.ROW_FOCUS)
+
+
+def mentions(reading: Reading) -> dict[str, float]:
+    """A message's terms, with the spellings under which its values would stand in a tool's result."""
+    found: dict[str, float] = {}
+    for sentence in reading.sentences:
+        found.update(sentence.terms)
+        for value in sentence.values:
+            found[value.term] = found[value.sense] = 1.0
+            if value.type in ("amount", "number", "quantity", "id"):
+                found["#" + figure(value.text)] = 1.0
+            elif value.type == "date" and (day := _DAY.search(value.text)):
+                found[f"day {int(day[1])}"] = 1.0
+            if value.type in ("amount", "time", "date"):  # the 30 of "$12.30" names nothing
+                for part in value.text.replace(".", " ").replace(":", " ").split():
+                    found.pop(part.lstrip("$€£"), None) if part[-1].isdigit() else None
+    return found
+
+
+def _signs(item: Field) -> dict[str, float]:
+    """The terms by which speech might refer to a field, and how surely each does."""
+    text = item.text
+    if text in BLANK or text in ("true", "false"):
+        return {}
+    if item.is_id and len(text) > 5 and "*" not in text:
+        return {term_of(text): weights.BY_ID}
+    if NUMERIC.fullmatch(text):
+        number = figure(text)
+        return {"#" + number: weights.BY_NUMBER if len(number) > 3 else weights.BY_NUMBER / 4}
+    moment = MOMENT.match(text)
+    clock = _CLOCK.fullmatch((moment[3] or "") if moment else text)
+    if moment or clock:
+        day = {"=" + moment[1]: 1.5, f"day {int(moment[2])}": 1.0} if moment else {}
+        return {**day, f"={int(clock[1])}:{clock[2]}": 1.5} if clock else day
+    words = terms_of(text[: fields.LONGEST].replace("_", " "))
+    scale = weights.BY_WORDS / max(1, len(words)) ** 0.6
+    signs = {term: scale * (0.7 + 0.3 * weight) for term, weight in words.items()}
+    return signs if item.is_prose else {**signs, term_of(text): 0.5}
