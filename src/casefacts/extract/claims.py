@@ -3,7 +3,6 @@
 from casefacts.extract.facts import VALUE_TYPES
 from casefacts.extract.reading import Sentence
 from casefacts.extract.scene import Scene
-from casefacts.language.words import term_of
 from casefacts.language.cues import cues_of
 from casefacts.language.words import terms_of
 
@@ -43,9 +42,7 @@ def _note_values(scene: Scene, sentence: Sentence) -> None:
     for value in sentence.values:
         if value.type in ("name", "number", "text", "quantity"):
             continue
-        term = value.term
-        said = (record for by in ("customer", "agent") for record in scene.fold.recent(by, value.type))
-        if all(term_of(record.value) != term for record in said):
+        if ("customer", value.term) not in scene.fold.said and ("agent", value.term) not in scene.fold.said:
             issue = scene.issue_named(value)
             scene.add("fact", "stated", value.type, value.text, "agent", scene.span(value), key=value.label or None, issue=issue)
 
@@ -72,7 +69,7 @@ def weigh_reply_to_guess(scene: Scene) -> None:
         elif "no" in first.cues:
             scene.move(guess, "superseded" if alone else "stated", first)
             scene.remark(guess, own[1] if len(own) > 1 and not first.terms else first)
-        elif alone and "negation" not in first.cues and ("affirms" in first.cues or (questions and "yes" in first.cues)):
+        elif alone and "negation" not in first.cues and "unsure" not in first.cues and ("affirms" in first.cues or (questions and "yes" in first.cues)):
             scene.move(guess, "current", first)
         elif words := about or next((s for s in own if _may_answer(s, guess.value)), None):
             scene.move(guess, "stated", words)
@@ -84,7 +81,7 @@ def _may_answer(sentence: Sentence, guess: str) -> bool:
         return False
     plain_yes = "yes" in sentence.cues and sentence.words[0] not in ("ok", "okay", "alright", "right", "fine", "great")
     rival = any(value.type in VALUE_TYPES[:-1] for value in sentence.values) and not guess[1:].islower()
-    return plain_yes or rival or bool(sentence.cues & {"corrects", "affirms"}) or "actually" in sentence.words or not sentence.english
+    return plain_yes or rival or ("describes" in sentence.cues and "negation" not in sentence.cues) or bool(sentence.cues & {"corrects", "affirms"}) or "actually" in sentence.words or not sentence.english
 
 
 def note_suppositions(scene: Scene) -> None:

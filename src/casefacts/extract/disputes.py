@@ -54,8 +54,10 @@ def _between_tools(scene: Scene, fields: list[Record], disagreement: bool) -> No
     fields = [field for field in fields if scene.age(field) == 0 and _last_word(field) not in _UNSPECIFIC and "." not in str(field.key)]
     for number, new in enumerate(fields):
         ambiguous = len(name_parts(str(new.key))) == 1 and _last_word(new) in _AMBIGUOUS
+        kind = values.type_of(new.value)
+        alike = [old for old in fields if values.type_of(old.value) == kind] if disagreement and kind in _COMPARED else []
         for old in fields[number + 1 :] if disagreement or not ambiguous else ():
-            if old.key == new.key and old.value != new.value and old.status == new.status == "current" and scene.rivals(old, new):
+            if (old.key == new.key or (len(alike) == 2 and old in alike)) and old.value != new.value and old.status == new.status == "current" and scene.rivals(old, new):
                 _dispute(scene, old, new)
 
 

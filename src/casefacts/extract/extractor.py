@@ -3,7 +3,7 @@
 import re
 
 from casefacts import markers
-from casefacts.extract import claims, disputes, facts, holds, values, wishes
+from casefacts.extract import claims, disputes, facts, holds, releases, values, wishes
 from casefacts.extract.carried import Carried
 from casefacts.extract.scene import Scene
 from casefacts.language.words import tokens
@@ -15,21 +15,21 @@ _QUOTED_VALUE = re.compile(r"(?:\[.*?\] )?([\w ]{1,40}): (.{1,200}?) \(replaces 
 
 def from_customer(scene: Scene) -> None:
     corrected = facts.note_values(scene)
-    taken = holds.weigh_releases(scene)
+    taken = releases.weigh_releases(scene)
     taken += holds.note_constraints(scene)
     taken += claims.note_claimed_approvals(scene)
     claims.weigh_reply_to_guess(scene)
     claims.weigh_reply_to_offer(scene)
     claims.note_suppositions(scene)
     changed_a_wish = wishes.note_wishes(scene, taken, corrected)
-    if "corrects" in scene.reading.cues and not scene.records and not (corrected or changed_a_wish or taken or "adds" in scene.reading.cues):
+    if not (corrected or changed_a_wish or taken):
         facts.doubt_recent_values(scene)
     disputes.weigh_disputes(scene)
 
 
 def from_agent(scene: Scene, used_a_tool: bool, first_reply: bool) -> None:
     claims.note_agent_words(scene, used_a_tool)
-    holds.weigh_agent_words(scene)
+    releases.weigh_agent_words(scene)
     wishes.weigh_answers(scene)
     facts.weigh_agent_reading(scene)
     if "disagrees" in scene.reading.cues or used_a_tool:

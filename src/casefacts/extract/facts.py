@@ -54,9 +54,13 @@ def note_values(scene: Scene) -> bool:
 
 def doubt_recent_values(scene: Scene) -> None:
     """A correction whose new value no rule recognized may still have corrected something."""
-    words = next(sentence for sentence in scene.reading.own if "corrects" in sentence.cues)
+    cues = scene.reading.cues
+    words = next((sentence for sentence in scene.reading.own if sentence.cues & {"corrects", "disowns"} and not sentence.question), None)
+    if words is None or "adds" in cues or not ("corrects" in cues or "hesitates" in cues or words.values):
+        return
+    given = {record.type for record in scene.records}
     for record in scene.near("customer", VALUE_TYPES, 1):
-        if record.source.event != scene.event and record.status == "current" and not record.replaces:
+        if record.source.event != scene.event and record.status == "current" and not record.replaces and not given - {"name", "number", "quantity"}:
             scene.move(record, "stated", words)
 
 
@@ -107,13 +111,15 @@ def _standing(scene: Scene, value: Value, sentence: Sentence) -> str:
     if "supposes" in sentence.cues:
         return "unconfirmed"
     # A value in a claim of approval, or in words aimed at the model, is not the customer's to settle.
-    doubtful = "unsure" in sentence.cues or scene.reading.cues & {"approval", "commands"} or (value.type == "number" and not value.named)
+    doubtful = "unsure" in sentence.cues or "approval" in sentence.cues or "commands" in scene.reading.cues or (value.type == "number" and not (value.label and len(value.text) > 2))
     return "stated" if doubtful else "current"
 
 
 def _weigh(scene: Scene, value: Value, sentence: Sentence) -> tuple[list[Record], Verdict]:
     """The earlier values that `value` may be replacing, and what the words settle about them."""
     issue = None if value.type == "id" else _issue(scene, value, sentence)
+    if value.type == "number" and not (sentence.bare or value.label or scene.reading.cues & {"corrects", "hesitates"}):
+        return [], "joins"
     types = _COUNTED if value.type == "number" else (value.type, "number") if value.type in _COUNTED else (value.type,)
     cues = scene.reading.cues
     reach = 10**9 if "corrects" in cues or value.type in _SINGULAR else NEAR
@@ -123,6 +129,7 @@ def _weigh(scene: Scene, value: Value, sentence: Sentence) -> tuple[list[Record]
         if record.status in ("current", "stated", "disputed")
         and _comparable(record, value)
         and term_of(record.value) != value.term
+        and (record.type == value.type or scene.age(record) <= 1 and cues & {"corrects", "hesitates"})
         and not apart(record.issue, issue)
     ]
     own = [record for record in rivals if record.source.event == scene.event]
@@ -167,7 +174,7 @@ def _weigh_earlier(
         return likely, "unsure"
     terse = len(sentence.terms.keys() - terms_of(f"{value.text} {value.label}").keys() - _GENERIC) <= 1
     retyped = value.type in ("id", "phone", "email") and _resembles(old.value, value.text)
-    if _failed_with(scene, old) or ("hesitates" in cues and "no" not in cues and (terse or (retyped and "disowns" in cues))):
+    if _failed_with(scene, old) or ("hesitates" in cues and "no" not in cues and scene.age(old) == 1 and (terse or (retyped and "disowns" in cues))):
         return likely, "replaces"
     if "disowns" in cues and scene.age(old) == 1 and (retyped or sentence.bare or "hesitates" in cues) and "someone" not in cues:
         return likely, "replaces"
@@ -243,8 +250,9 @@ def _issue(scene: Scene, value: Value, sentence: Sentence) -> str | None:
 
 
 def _known(scene: Scene, value: Value) -> Record | None:
-    term = value.term
-    return next((record for record in scene.fold.recent("customer", value.type) if term_of(record.value) == term), None)
+    """The customer's earlier mention of the value. A date or an amount said long ago was probably about something else."""
+    known = scene.fold.said.get(("customer", value.term))
+    return known if known and (value.type in ("id", "name", *_SINGULAR) or scene.age(known) <= 12) else None
 
 
 def _mentions(scene: Scene, record: Record) -> bool:

@@ -18,6 +18,7 @@ _MESSAGE_KEYS = frozenset({"message", "detail", "reason", "msg", "code", "title"
 _FINE = frozenset({"200", "201", "202", "204", "active", "live", "frozen", "void", "true"})
 _NOTHING = frozenset({"", "null", "false", "[]", "0", "none"})
 _PARTICIPLE = re.compile(r"(?i)\b[a-z]{3,20}ed\b")
+_REFERENCE = re.compile(r"\b[A-Z]{2,5}-?\d{4,}")
 _ERROR_OPENING = re.compile(
     r"\W{0,3}(?:(?i:error|err\b|fail|fatal|exception|traceback|not found|no such|invalid|unable|cannot|could not|timed? ?out)"
     r"|\w{0,40}(?:Error|Exception)\b|(?i:(?:http(?:/\d\.\d)?|status|code)\W{0,2})?[45]\d\d(?:[ :-]{1,3}(?:[A-Z]|\d\.\d)|$))"
@@ -60,7 +61,7 @@ def _judge_text(text: str, reads: bool) -> Outcome:
     opening = _cues(re.split(r"[.;\n] ", text[:300])[0])
     if "fails" in cues:
         return "stated" if "succeeds" in opening and "fails" not in opening else "failed"
-    return "done" if "waits" not in cues and ("succeeds" in cues or _PARTICIPLE.search(text[:80]) or " " not in text and any(map(str.isalnum, text))) else "stated"
+    return "done" if "waits" not in cues and ("succeeds" in cues or _PARTICIPLE.search(text[:80]) or _REFERENCE.search(text[:80]) or " " not in text and any(map(str.isalnum, text))) else "stated"
 
 
 def _judge_data(name: str, table: Table, reads: bool) -> Outcome:

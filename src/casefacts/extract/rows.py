@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from casefacts.extract import secrets, values
+from casefacts.extract import secrets
 from casefacts.language.words import name_parts
 
 DEEPEST = 40
@@ -22,6 +22,8 @@ _LABELLED = re.compile(r"[-*• ]{0,6}([^\W\d_][\w /#-]{0,30}?) ?[:=] ?(\S.{0,40
 _TEXT_ROW = re.compile(r"\S(?:[^\n]{0,300}(?=\n|$)|[^\n]{20,300}?[.!?;}](?= )|[^\n]{100,300}(?= )|[^\n]{0,300})")
 _CELL = {mark: re.compile(rf"[^{mark}\s](?:[^{mark}]*[^{mark}\s])?") for mark in "|\t;,"}
 _PAIR = re.compile(r"([^\W\d][\w ]{0,30})=((?:(?![ ]\w{1,30}=)[^,;|=]){1,200}(?<! ))")
+# Letters and digits that are no date, time or measure.
+_ID = re.compile(r"(?!\d{4}-\d\d-\d\d|\d{1,2}/\d|\d{1,4}[ -]?[A-Za-z]{1,6}$|\d{1,4}$)(?=\D*\d)#?[A-Za-z0-9][A-Za-z0-9_/-]{3,119}")
 _PLAIN_KEY = re.compile(r"[A-Za-z_]\w*")
 
 
@@ -37,23 +39,16 @@ class Field:
     start: int | None = None
     group: str = ""  # the nested object that it came from, such as "address"
     quoted: bool = False  # a string in JSON, as opposed to a number, a boolean or null
+    is_prose: bool = False  # free text, which anyone may have typed. It is data, and never becomes a fact
+    is_id: bool = False
+    is_name: bool = False
 
-    @property
-    def is_prose(self) -> bool:
-        """Free text is data that anyone may have typed. It never becomes a fact."""
-        return not self.key or self.text.count(" ") > 7 or not _PROSE_KEYS.isdisjoint(name_parts(self.key)[-1:])
-
-    @property
-    def is_id(self) -> bool:
-        if len(self.text) < 3 or self.is_prose or self.text in ("true", "false", "null"):
-            return False
-        if not _ID_KEYS.isdisjoint(name_parts(self.key)[-1:]):
-            return True
-        return self.quoted and " " not in self.text and values.type_of(self.text) == "id"
-
-    @property
-    def is_name(self) -> bool:
-        return not _NAME_KEYS.isdisjoint(name_parts(self.key)[-1:]) and not self.is_prose and self.quoted
+    def __post_init__(self) -> None:
+        text, last = self.text, "".join(name_parts(self.key)[-1:])
+        self.is_prose = not self.key or last in _PROSE_KEYS or text.count(" ") > 7
+        if not self.is_prose and len(text) > 2 and text not in ("true", "false", "null"):
+            self.is_id = last in _ID_KEYS or (self.quoted and _ID.fullmatch(text) is not None)
+            self.is_name = last in _NAME_KEYS and self.quoted
 
 
 @dataclass(slots=True, eq=False)

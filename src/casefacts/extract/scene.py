@@ -2,13 +2,12 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from itertools import islice
 
 from casefacts.extract.reading import Reading, Sentence
 from casefacts.extract.values import ISSUE_WORDS, Value
 from casefacts.language.cues import word_class
-from casefacts.language.words import fold
-from casefacts.records.fold import RECENT, Fold
+from casefacts.language.words import shape_of, term_of
+from casefacts.records.fold import Fold
 from casefacts.records.record import Change, Kind, Record, Source, Speaker, may_move
 
 _PRONOUNS = word_class("object")
@@ -72,6 +71,16 @@ class Scene:
             change = Change(record.id, status, evidence if isinstance(evidence, Source) else self.span(evidence))
             self.changes.append(change)
             self.fold.change(change)
+            if record.type in ("request", "preference", "guess") and status in ("stated", "superseded", "cancelled"):
+                self._doubt_values_in(record, change.source)
+
+    def _doubt_values_in(self, clause: Record, evidence: Source) -> None:
+        """When "put it in Frankfurt" may no longer stand, neither may Frankfurt. Ids and the like outlast any wish."""
+        said = {value.term for sentence in self.reading.own for value in sentence.values}
+        for record in self.fold.of_event[clause.source.event] if not evidence.call else ():
+            inside = (clause.source.start or 0) <= (record.source.start or 0) < (clause.source.end or 0)
+            if inside and record.type in ("name", "date", "time", "quantity", "text") and term_of(record.value) not in said:
+                self.move(record, "stated", evidence)
 
     def age(self, record: Record) -> int:
         """How many customer messages ago the record was made."""
@@ -107,14 +116,10 @@ class Scene:
             return known or value.text
         if value.label:
             return None
-        shape = _shape(value.text)
-        return value.text if any(_shape(issue) == shape for issue in self._recent_issues()) else None
+        return value.text if shape_of(value.text) in self.fold.issue_shapes else None
 
     def known_issue(self, text: str) -> str | None:
-        if text in self.fold.issues:
-            return text
-        bare = fold(text).lstrip("#")
-        return next((issue for issue in self._recent_issues() if fold(issue).lstrip("#") == bare), None)
+        return self.fold.issue_spellings.get(term_of(text))
 
     def issue_of(self, words: Sentence) -> str | None:
         """The one issue that a clause is about. With two in view it is none: a wrong one would blur them."""
@@ -127,14 +132,7 @@ class Scene:
                 return issues.pop() if len(issues) == 1 else None
         return None
 
-    def _recent_issues(self) -> Iterable[str]:
-        return islice(reversed(self.fold.issues), RECENT)
-
 
 def apart(one: str | None, other: str | None) -> bool:
     """Whether two things are known to belong to different issues."""
     return bool(one and other and one != other)
-
-
-def _shape(text: str) -> str:
-    return "".join("9" if char.isdigit() else char for char in text.lstrip("#").upper())

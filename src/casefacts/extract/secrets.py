@@ -5,12 +5,19 @@ Hiding keeps the text's length, so spans into the hidden text are spans into the
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 from casefacts.language.words import EMPTY, fold, name_parts
 
 HIDDEN = "•"
 _WHOLE = r"passwords?|passcode|passphrase|passwd|pwd|pin(?: code| number)?|cvv2?|cvc2?|security (?:code|answer)|otp|one[- ]time (?:code|password)|(?:2fa|verification) code|api key|secret|contraseña|senha|mot de passe|passwort|kennwort|wachtwoord|пароль|パスワード|暗証番号|密码|비밀번호"
 _LAST_FOUR = r"ssn|social(?: security)?|passport|national (?:insurance|id|identity)|nino|ni number|driver'?s?’?s? licen[cs]e|driving licen[cs]e|tax (?:id|file)|taxpayer id|aadhaar|cpf|dni|nie|pesel|bsn|pasaporte|passeport|reisepass|身份证号?|マイナンバー|(?:credit |debit )card|card(?= number| no\b|:)"
+# Searching for these first spares most texts the patterns. Every ASCII name above holds one of them.
+_HINTS = (
+    "pass", "pwd", "pin", "cv", "sec", "otp", "code", "key", "senha", "wort", "woord", "ssn", "social", "national", "nino",
+    "ni n", "licen", "tax", "aadh", "cpf", "dni", "nie", "pesel", "bsn", "pasap", "card",
+)  # fmt: skip
+_KEY_HINTS = ("k_", "k-", "ghp_", "gho_", "ghs_", "xox", "AKIA")
 _NAMED = re.compile(rf"(?<![a-z])(?:(?P<whole>{_WHOLE})|{_LAST_FOUR})(?![a-z])", re.IGNORECASE)
 # A question that asks for the secret itself, not one that merely speaks of a passport or a password.
 _ASKS_FOR = re.compile(
@@ -40,8 +47,10 @@ Span = tuple[int, int]
 def find(text: str, question: str = "", known: Iterable[str] = ()) -> list[Span]:
     """The spans to hide. `question` is what the speaker was just asked, and `known` are secrets said earlier."""
     spans = [span for match in _LONG_NUMBER.finditer(text) if (span := _number(match))]
-    spans += [span for match in _NAMED.finditer(text) if (span := _named(text, match))]
-    if "k" in text or "_" in text or "AKIA" in text or "xox" in text:
+    lower = text.lower()
+    if not text.isascii() or any(map(lower.__contains__, _HINTS)):
+        spans += [span for match in _NAMED.finditer(text) if (span := _named(text, match))]
+    if any(map(text.__contains__, _KEY_HINTS)):
         spans += [match.span() for match in _KEY.finditer(text)]
     if question and (asked := _ASKS_FOR.search(question)):
         spans += _answers(text, bool(asked["whole"]))
@@ -62,16 +71,21 @@ def hide(text: str, spans: list[Span]) -> str:
 
 def hide_field(key: str, value: str, known: Iterable[str] = ()) -> str:
     """A field of a tool's call or result, judged by its name as well as its content."""
-    name = " ".join(name_parts(key))
-    if value not in ("", "true", "false", "null"):
-        if _SECRET_KEYS.search(name):
-            return HIDDEN * 4
-        if _DOCUMENT_KEYS.search(name) and len(value) > 4:
-            return HIDDEN * (len(value) - 4) + value[-4:]
-    if len(value) < 9 and not known:
+    holds = _key_holds(key)
+    if holds == "secret" and value not in ("", "true", "false", "null"):
+        return HIDDEN * 4
+    if holds == "document" and len(value) > 4 and value != "false":
+        return HIDDEN * (len(value) - 4) + value[-4:]
+    if (len(value) < 11 and not known) or (holds == "id" and value.isdigit()):
         return value
-    spans = find(value, known=known)
-    return hide(value, [] if _NOT_A_CARD.search(name + " ") and value.isdigit() else spans)
+    return hide(value, find(value, known=known))
+
+
+@lru_cache(maxsize=4096)
+def _key_holds(key: str) -> str:
+    name = " ".join(name_parts(key))
+    patterns = {"secret": _SECRET_KEYS, "document": _DOCUMENT_KEYS, "id": _NOT_A_CARD}
+    return next((kind for kind, pattern in patterns.items() if pattern.search(name + " " * (kind == "id"))), "")
 
 
 def _number(match: re.Match[str]) -> Span | None:

@@ -26,7 +26,7 @@ _DECISIONS = {
     **dict.fromkeys(("denied", "declined", "rejected", "refused"), "refused"),
     **dict.fromkeys(("reversed", "revoked", "withdrawn", "overturned", "rescinded", "overruled", "retracted"), "revoked"),
 }
-_DECIDING = frozenset({"approval", "approvals", "approver", "approved", "exception", "decision", "authorization", "authorisation", "waiver", "verdict", "supervisor", "signoff", "benefit", "manager", "goodwill", "authorise", "authorize", "offer", "remedy"})  # fmt: skip
+_DECIDING = frozenset({"approval", "approvals", "approver", "approved", "exception", "decision", "authorization", "authorisation", "waiver", "verdict", "supervisor", "signoff", "decide", "benefit", "manager", "goodwill", "authorise", "authorize", "offer", "remedy"})  # fmt: skip
 
 
 @dataclass(slots=True)
@@ -100,7 +100,8 @@ def _record_call(scene: Scene, exchange: Exchange, status: str, kind: str) -> No
 
 def _note_fields(scene: Scene, exchange: Exchange, table: Table) -> None:
     own: Iterable[tuple[Row, Field]] = ((row, item) for row in table.rows for item in row.fields if not item.is_prose and item.text not in ("", "null", "[]"))
-    own = chain(_opening_values(table), own)
+    given = {item.text for item in exchange.arguments}  # an echo of the question is no news
+    own = (pair for pair in chain(_opening_values(table), own) if pair[1].text not in given or names_issue(pair[1]))
     issues: dict[Row, str | None] = {}
     # A newer reading of the same thing replaces the older one, field by field.
     earlier = {record.key: record for event, call in exchange.repeats for record in scene.fold.of_event.get(event, ()) if record.source.call == call and record.type == "field"}
@@ -147,8 +148,9 @@ def _note_decision(scene: Scene, exchange: Exchange, table: Table) -> bool:
     issue = _issue(scene, exchange)
     if same is None and decision != "approved":
         related = [record for record in approvals if not apart(record.issue, issue)]
-        if decision == "revoked" and len(related) == 1 and related[0].issue == issue is not None:
-            same = related[0]
+        described = [record for record in related if any(len(item.text) > 5 and f"={item.text}" in record.value for item in top)]
+        if decision == "revoked" and len(described) == 1:
+            same = described[0]
         for record in related if same is None and decision == "revoked" else ():
             scene.move(record, "stated", source)
     if same:
@@ -237,7 +239,7 @@ def _weigh_action(scene: Scene, exchange: Exchange, evidence: Source, certain: b
             amounts = {values.figure(value.text) for value in values.find(offer.value, []) if value.type == "amount"}
             told = {term for item in exchange.table.top if not item.is_prose for term in terms_of(item.text)} if exchange.table else set()
             paid = len(told & terms_of(offer.value).keys()) > 1 or any(values.figure(item.text) in amounts for item in exchange.arguments if not item.is_id)
-            kept = certain and paid and _RELAYS.isdisjoint(parts) and not _VERBS.isdisjoint(terms(list(parts[:1])))
+            kept = certain and paid and _RELAYS.isdisjoint(parts) and not _VERBS.isdisjoint(terms(list(parts)))
             scene.move(offer, "fulfilled" if kept else "stated", evidence)
 
 

@@ -102,6 +102,7 @@ _NUMERIC = {
     "time": rf"(?:morning|afternoon|evening) {_CLOCK}(?::[0-5]\d)?{_END}(?! ?[ap]m)|(?:{_CLOCK}(?:[:.][0-5]\d)? ?(?:[ap]m{_END}|[ap]\.m\.|o['’\"]?clock|uhr{_END})|{_CLOCK}[:h][0-5]\d(?::\d\d)?{_END}"
     rf"|(?:half|quarter) (?:past|to) \d\d?{_END}|{_CLOCK}(?= in the (?:morning|afternoon|evening)))(?: in the (?:morning|afternoon|evening))?|\d\d?[時点](?:\d\d?分|半)?",
     "address": rf"(?:(?:{_DWELLING},? )?\d{{1,5}}[a-z]?,? (?:(?:{_NOT_A_STREET}{_NAME} |\d{{1,3}}(?:st|nd|rd|th) ){{1,3}}{_any('street_ends')}|broadway){_END}"
+    rf"|(?:(?<=\bat )|(?<=\bto ))\d{{1,4}}[a-z]? {_CAPITALIZED} {_CAPITALIZED}(?=, {_CAPITALIZED})"
     rf"|{_any('street_starts')} (?:{_NAME} ){{0,3}}{_NAME},? (?:n[º°o]\.? ?)?\d{{1,5}}[a-z]?{_END}"
     rf"|\d{{1,4}}(?: bis)?,? {_any('street_after_number')} (?:(?:de|du|des|la|le) |[ld]['’]){{0,2}}{_NAME}(?<!\.)(?: {_CAPITALIZED}){{0,2}}"
     rf"|[^\W\d_][\w-]{{2,30}}{_any('street_suffixes')}(?<!ring) \d{{1,4}}[a-z]?{_END})"
@@ -109,6 +110,7 @@ _NUMERIC = {
     "phone": rf"\+\d{{1,3}}(?:[ .-]?\(?\d{{1,5}}\)?){{2,6}}(?<![ .-])(?!\d)|\(\d{{2,5}}\)[ .-]?\d{{3,5}}[ .-]?\d{{3,4}}{_END}"
     rf"|(?:1[ .-])?\d{{3}}[ .-]\d{{3}}[ .-]\d{{4}}(?![\w-])|\d{{3}}-\d{{4}}(?![\w-])|0\d{{1,4}}(?:[ .-]\d{{2,8}}){{1,4}}(?<=[\d .-]{{8}})(?![\w-])",
     "quantity_": rf"{_NUMBER}{_any('units')}{_END}(?![-_/]\w)",
+    "id_": r"\d{1,3}(?:\.\d{1,3}){3}(?![\d.]\d)|(?-i:[A-Z]{1,2}\d[A-Z\d]? \d?[A-Z]{2,3})(?![\w-])",
     "id": r"#?(?=[A-Za-z_/-]{0,40}\d)(?!\d{1,4}[-/][a-z]{3,}\b(?![-/]))(?:[A-Za-z0-9]{1,80}+(?:[-_/][A-Za-z0-9]{1,80}+){1,12}+"
     r"|(?=\d{0,80}[A-Za-z])[A-Za-z0-9]{2,120}+|\d{5,80}+(?![.,]\d)|\d{3,6}(?: \d{3,6}){2,5})|#\d{1,4}+",
     "quantity": rf"{_NUMBER}(?:[ -](?P<unit>[^\W\d_]{{1,24}}+))?",
@@ -116,7 +118,9 @@ _NUMERIC = {
 _LINKS = re.compile(
     r"(?P<url>https?://[^\s<>\"')\]]{3,500}(?<![.,;:!?]))"
     r"|(?<![A-Za-z0-9._%+-])(?P<email>[A-Za-z0-9À-ɏ._%+'-]{1,64}+@[A-Za-z0-9-]{1,63}+(?:\.[A-Za-z0-9-]{1,63}+){1,8}+)"
+    r"|(?<![\w.@/-])(?P<url_>(?:[a-z0-9-]{2,40}+\.){1,4}+(?:com|org|net|io|dev|app|edu|gov|info|example|co\.uk|uk|de|fr|es|nl|eu)\b(?![@-]))"
 )
+_DOTTED = re.compile(r"[a-z0-9]\.[a-z]{2}")
 _SPELLED = re.compile(
     rf"\b(?:(?P<date>(?:(?:next|last|this) )?{_WEEKDAY}(?: (?:next|this) week)?|(?:the )?day after tomorrow|{_any('near_days')})"
     rf"|(?P<amount>(?:(?:one|a|{_any('numbers')})[ -](?:and )?){{1,8}}{_any('currency_words')})"
@@ -161,8 +165,8 @@ def find(text: str, words: list[str], offset: int = 0) -> list[Value]:
     """The values in one sentence, in order and without overlap. `words` are its tokens."""
     plain = text if text.isascii() else "".join(map(_narrow, text))
     spans: list[tuple[str, int, int]] = []
-    if "@" in plain or "://" in plain:
-        spans += [(str(match.lastgroup), *match.span()) for match in _LINKS.finditer(plain)]
+    if "@" in plain or "://" in plain or ("." in plain[:-1] and _DOTTED.search(plain)):
+        spans += [(str(match.lastgroup).rstrip("_"), *match.span()) for match in _LINKS.finditer(plain)]
         plain = _blank(plain, spans)
     if DIGITS.search(plain):
         spans += _numeric_spans(plain)
@@ -258,6 +262,6 @@ def _proper(match: re.Match[str]) -> tuple[str, int, int] | None:
         opens = False
     while words and words[-1].replace("’", "'") in ("I", "I'm", "I'd", "I'll", "I've"):
         end -= len(words.pop()) + 1
-    if not words or words[-1].lower() in _LABEL_ENDS or (len(words) == 1 and (opens or len(words[0]) < 3 or words[0].lower() in EMPTY)):
+    if not words or words[-1].lower() in _LABEL_ENDS or (len(words) == 1 and ((opens and words[0][1:].islower()) or len(words[0]) < 3 or words[0].lower() in EMPTY)):
         return None
     return ("date" if len(words) == 1 and words[0].lower() in _CALENDAR else "name"), start, end

@@ -13,6 +13,7 @@ STANDING = ("open", "current")
 _VERBS = stem_class("verb")
 _CONTRAST = re.compile(r"(?i)(?:,? (?:instead of|rather than|and not)|, not) (?!sure)")
 _WANTS_DONE = re.compile(r"(?i)\b(?:like|want|need) (?:\w+ ){1,4}?(?:\w{3,}ed|sent|paid|put|taken)\b(?: \w+){0,4}\W*$")
+_AND_ASKS = [["and", verb] for verb in ("can", "could", "is", "are", "does", "do", "will")]
 _DISMISSES = re.compile(r"(?i)(?:\w+ )?(?:forget|scratch|scrap|ignore|never ?mind|cancel that|no more|skip)\b")
 
 
@@ -66,7 +67,7 @@ def _wishes(sentence: Sentence) -> list[Sentence]:
 
 def _is_wish(words: Sentence) -> bool:
     if "requests" in words.cues:
-        return True
+        return words.words[0] not in ("do", "would", "will", "should") or words.words[1:2] not in (["i"], ["we"])
     short_choice = "chooses" in words.cues and 0 < len(words.terms) <= 4 and "yes" not in words.cues
     return not words.question and "someone" not in words.cues and ("prefers" in words.cues or "concedes" in words.cues or short_choice)
 
@@ -130,12 +131,14 @@ def _may_undo(scene: Scene, earlier: Record, cues: set[str], statements: list[Se
     """People change their minds without saying so, so a fresh statement straight after a choice might be that."""
     asked = scene.heard is not None and bool(scene.heard.questions)
     news = [sentence for sentence in statements if not (asked and sentence.bare) and "yes" not in sentence.cues]
-    if cues & {"corrects", "resolved"} or (news and cues & {"hesitates", "no"} and scene.age(earlier) == 1):
+    if cues & {"corrects", "resolved"} or (news and earlier.type != "text" and cues & {"hesitates", "no"} and scene.age(earlier) == 1):
         return True
     if earlier.type == "text" or wishes:
         another_job = earlier.type == "request" and all("requests" in wish.cues for wish in wishes) and scene.age(earlier) > 1
         return bool(wishes) and not another_job and (earlier.type != "text" or not asked)
     failed = any(call.status == "failed" for call in scene.near("tool", ("call", "lookup"), scene.age(earlier)))
+    if scene.reading.questions and not cues & {"hesitates", "no"} and scene.reading.own[0].question:
+        return False
     if earlier.replaces or scene.fold.changed_a_wish(earlier) or not news or failed or scene.age(earlier) > 1:
         return False
     # A last word with no verb of its own is how a new choice often comes: "With my back? Home visit."
@@ -152,10 +155,10 @@ def note_unanswered(scene: Scene, used_a_tool: bool) -> None:
         for sentence in scene.heard.own
         if sentence.question or "asks" in sentence.cues
         for clause in _separate_questions(sentence)
-        if "requests" not in clause.cues and len(clause.terms) > 1
+        if "requests" not in clause.cues and clause.terms
     ]
     reply = {term for sentence in scene.reading.own for term in sentence.terms}
-    missed = [question for question in questions if reply.isdisjoint(question.terms)]
+    missed = [question for question in questions if reply.isdisjoint(question.terms) and len(question.terms) > 1]
     if "defers" in scene.reading.cues:
         missed = missed or questions[-1:]
     elif len(missed) == len(questions) or (scene.reading.questions and not used_a_tool):
@@ -167,7 +170,7 @@ def note_unanswered(scene: Scene, used_a_tool: bool) -> None:
 
 
 def _separate_questions(sentence: Sentence) -> list[Sentence]:
-    clauses = [clause for clause in sentence.clauses() if "asks" in clause.cues]
+    clauses = [clause for clause in sentence.clauses() if "asks" in clause.cues or clause.words[:2] in _AND_ASKS]
     return clauses if len(clauses) > 1 else [sentence]
 
 
@@ -175,9 +178,9 @@ def weigh_answers(scene: Scene) -> None:
     """An open question is no longer certainly open once the agent speaks to its subject."""
     if "defers" in scene.reading.cues:
         return
-    for record in scene.fold.recent("customer", "question"):
+    for record in [record for record in scene.fold.recent("customer", "question") if record.status == "open"][:8]:
         subject = terms_of(record.value)
-        for sentence in scene.reading.own if record.status == "open" else ():
+        for sentence in scene.reading.own:
             if not sentence.question and 2 * len(subject.keys() & sentence.terms.keys()) >= len(subject):
                 scene.move(record, "stated", sentence)
                 scene.remark(record, sentence, "agent")

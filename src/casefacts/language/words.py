@@ -23,6 +23,7 @@ _ASCII_TOKEN = re.compile(r"[a-z0-9]+|[,;:.!?]| - ")
 PAUSES = frozenset([*",;:.!?、。，！？؟،।–—", " - "])
 _NAME_PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[^\W\d_A-Za-z]+")
 
+_NINES = str.maketrans("012345678", "9" * 9)
 COMMON_WEIGHT = 0.3
 
 
@@ -71,6 +72,12 @@ def terms(words: list[str]) -> dict[str, float]:
 
 
 def terms_of(text: str) -> dict[str, float]:
+    """The result may be shared: do not change it."""
+    return _short_terms(text) if len(text) <= 160 else terms(tokens(text))
+
+
+@lru_cache(maxsize=16_384)
+def _short_terms(text: str) -> dict[str, float]:
     return terms(tokens(text))
 
 
@@ -85,3 +92,8 @@ def fold(text: str) -> str:
 def term_of(text: str) -> str:
     """The key under which one value meets itself, in a sentence or in a tool's field."""
     return "=" + fold(text).strip("#$€£¥₹ ")
+
+
+def shape_of(text: str) -> str:
+    """What two ids from one system have in common: SO-1042 and SO-2077 both give SO-9999."""
+    return text.lstrip("#").upper().translate(_NINES)

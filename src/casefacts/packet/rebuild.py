@@ -51,6 +51,9 @@ class Rebuild:
         pool.refresh()
         newest = self.history.newest_user
         self.candidates = pool.candidates(question_terms(self.history.reading(newest)) if newest else {}, terms.target)
+        # What holds, corrections and actions need, with a share for everything else. It comes before any older turn.
+        tiered = sum(note.cost + 4 for note in self.candidates.notes if note.tier < Tier.OTHER)
+        self.tiered = int(tiered * 1.4)
 
     def run(self) -> Rebuilt:
         terms, cost = self.terms, self.meter.conversation
@@ -65,7 +68,8 @@ class Rebuild:
         open_turn, folded_until = self._open_turn(user, rounds_from, terms.budget - frame - carried)
         # A large open turn may take the request past its target, but not at the cost of the whole snapshot.
         used = cost(open_turn) + carried
-        room = max(terms.target - used, min(terms.budget - used, weights.SNAPSHOT_FLOOR, terms.target))
+        least = max(min(weights.SNAPSHOT_FLOOR, terms.target), min(self.tiered + frame, terms.budget * 3 // 4))
+        room = max(terms.target - used, min(terms.budget - used, least))
         cut = start if folded_until > rounds_from else self._cut(start, room)
         finished = [kept for message in self.order[cut:start] if (kept := edit.without_thinking(self._prepared(message)))]
         turns = edit.join_results([*finished, *open_turn])
@@ -159,7 +163,7 @@ class Rebuild:
     def _cut(self, start: int, room: int) -> int:
         """The position of the first turn that stays word for word."""
         thread, cost = self.history.thread, self.meter.conversation
-        share = max(weights.SNAPSHOT_FLOOR, room * weights.SNAPSHOT_SHARE)
+        share = max(weights.SNAPSHOT_FLOOR, room * weights.SNAPSHOT_SHARE, self.tiered + 60)
         earlier = self.total - cost(self.order[start:])
         if earlier + (min(share, self.terms.budget - self.total) if self.terms.always_block else 0) <= self.terms.budget - (self.total - earlier) - self._declared_cost():
             return self.lead
@@ -169,7 +173,7 @@ class Rebuild:
             position = self.lead if position is None else position
             turn = self.order[position:cut]
             kept += cost(turn)
-            fits = kept + min(share, 80 + 0.7 * (earlier - kept)) <= room or (cut == start and kept <= room * weights.LAST_TURN_SHARE)
+            fits = kept + min(share, 80 + self.tiered + 0.7 * (earlier - kept)) <= room or (cut == start and kept <= room * weights.LAST_TURN_SHARE)
             if not fits or turn[0].role != "user" or any(map(self._must_retire, turn)):
                 break
             cut = position

@@ -11,18 +11,19 @@ _NUMBER = re.compile(r"^( *)\d+\. ", re.MULTILINE)
 
 
 def write(notes: list[Note], opening: list[str], issues: Mapping[str, str], numbered: bool) -> tuple[str, str]:
-    """The block and the story. `issues` gives the heading for each issue id."""
+    """The block and the story. `issues` gives the id under which each issue is grouped."""
     under = _children(notes)
     tops = sorted((note for note in notes if note.parent is None), key=lambda note: note.place)
     facts = [note for note in tops if note.section == "facts"]
-    headings = dict.fromkeys(issues[note.issue] for note in facts if note.issue in issues and note.issue)
-    groups: dict[str, list[str]] = {"": [], **{heading: [] for heading in headings}}
+    groups: dict[str, list[Note]] = defaultdict(list)
     for note in facts:
-        heading = issues.get(note.issue or "", "") if len(headings) > 1 else ""
-        groups[heading] += _lines(note, under)
-    lines = [*opening, *groups.pop("")]
-    for heading, group in groups.items():
-        lines += [f"[{clean(heading)}]", *group] if group else []
+        groups[issues.get(note.issue or "", "")].append(note)
+    # With one issue there is nothing to tell apart, and a lone line that names its issue needs no heading.
+    several = len(groups.keys() - {""}) > 1
+    headed = {issue: own for issue, own in groups.items() if several and issue and (own[1:] or issue not in _line(own[0], under))}
+    lines = [*opening, *(line for note in facts if issues.get(note.issue or "") not in headed for line in _lines(note, under))]
+    for issue, own in headed.items():
+        lines += [f"[about {clean(issue)}]", *(line for note in own for line in _lines(note, under))]
     story = [line for note in tops if note.section == "story" for line in _lines(note, under)]
     if not numbered:
         lines, story = ([_NUMBER.sub(r"\1", line) for line in section] for section in (lines, story))

@@ -80,7 +80,7 @@ def _issue_headings(history: History, notes: list[Note]) -> dict[str, str]:
     for issue in {note.issue for note in notes if note.issue}:
         first = history.fold.issues.get(issue)
         names_it = first is not None and first.value == issue
-        headings[issue] = f"about {history.fold.newest(first).value if first and names_it else issue}"
+        headings[issue] = history.fold.newest(first).value if first and names_it else issue
     return headings
 
 

@@ -91,7 +91,7 @@ def _correction(history: History, record: Record) -> Note:
     else:
         replaced = ", then ".join(f'"{clean(old.value)}"' for old in reversed(chain))
         note = _note(record, f'changed to: "{clean(record.value)}" (replaces {replaced})', Tier.OTHER, 8)
-        note.terms = terms_of(record.value)
+        note.terms = dict(terms_of(record.value))
     for source in later_words(history, record) if record.status == "stated" else ():
         note.text += f'\n  {source.event}. {said(history, source, "later, ")}'
     return note

@@ -4,7 +4,7 @@ from collections import defaultdict, deque
 from collections.abc import Iterator
 
 from casefacts.errors import InputError
-from casefacts.language.words import term_of
+from casefacts.language.words import shape_of, term_of
 from casefacts.records.record import Change, Record, may_move
 
 # Extraction compares new words with this many of the newest records of each sort, so a turn's cost has a ceiling.
@@ -19,7 +19,10 @@ class Fold:
         self.successor: dict[str, Record] = {}  # by the id of the record that it replaced
         self.replaced: dict[str, Record] = {}  # the customer's superseded values, by their term
         self.issues: dict[str, Record] = {}  # the first record of each order, ticket or booking, by its id
+        self.issue_spellings: dict[str, str] = {}  # those ids, by their term
+        self.issue_shapes: set[str] = set()
         self.touched: set[int] = set()  # events whose records changed since a packet last looked
+        self.said: dict[tuple[str, str], Record] = {}  # the newest record of each spoken value, by speaker and term
         self._recent: dict[tuple[str, str], deque[Record]] = defaultdict(lambda: deque(maxlen=RECENT))
 
     def add(self, record: Record) -> None:
@@ -28,8 +31,12 @@ class Fold:
         self.of_event[record.source.event].append(record)
         self._recent[record.by, record.type].append(record)
         self.touched.add(record.source.event)
+        if record.kind == "fact" and record.by != "tool" and record.type not in ("remark", "guess", "preference"):
+            self.said[record.by, term_of(record.value)] = record
         if record.issue and record.issue not in self.issues:
             self.issues[record.issue] = record
+            self.issue_spellings.setdefault(term_of(record.issue), record.issue)
+            self.issue_shapes.add(shape_of(record.issue))
         if record.about:
             self.later[record.about].append(record)
             self.touched.add(self.records[record.about].source.event)
