@@ -33,7 +33,7 @@ def find(text: str) -> Carried | None:
         return None
     numbered: list[tuple[int, Line]] = []
     for section in ("facts", "story") if block["story"] else ("facts",):
-        issue = ""
+        issue, number = "", 0
         for match in _LINE.finditer(text, *block.span(section)):
             line = Line(match.start("text"), match["text"] or "", issue)
             if match["issue"]:
@@ -41,5 +41,6 @@ def find(text: str) -> Carried | None:
             elif match["indent"] and numbered:
                 numbered[-1][1].details.append(line)
             elif line.text and not line.text.startswith((markers.PREAMBLE, markers.QUOTED, "(")):
-                numbered.append((int(match["number"][:9]) if match["number"] else 0, line))
+                number = int(match["number"][:9]) if match["number"] else number
+                numbered.append((number, line))
     return Carried(block.end(), [line for _, line in sorted(numbered, key=lambda pair: pair[0])])

@@ -16,8 +16,7 @@ def note_agent_words(scene: Scene, used_a_tool: bool) -> None:
             for record in (*scene.near("tool", ("approval",), 10**9), *scene.near("agent", ("offer",), 4)):
                 if record.status in ("approved", "proposed") and not sentence.terms.keys().isdisjoint(terms_of(record.value)):
                     scene.remark(record, sentence, "agent")
-                    if record.status == "proposed":
-                        scene.move(record, "stated", sentence)
+                    scene.move(record, "stated", sentence)
         if _is_offer(sentence, used_a_tool):
             scene.quote("commitment", "proposed", "offer", "agent", sentence)
         elif "guesses" in cues and sentence.terms and not used_a_tool:
@@ -30,7 +29,7 @@ def _is_offer(sentence: Sentence, used_a_tool: bool) -> bool:
     cues = sentence.cues
     if "promises" in cues:
         return True
-    worth_something = "remedy" in cues or any(value.type in ("amount", "percent") for value in sentence.values)
+    worth_something = "remedy" in cues or ("gives" in cues and any(value.type in ("amount", "percent") for value in sentence.values))
     if not worth_something or used_a_tool and "offers" not in cues:
         return False
     refusal = "negation" in cues and not any("offers" in part.cues and "negation" not in part.cues for part in sentence.clauses())

@@ -2,6 +2,7 @@
 
 from casefacts.extract import values
 from casefacts.extract.outcomes import STATUS_KEYS
+from casefacts.extract.reading import Sentence
 from casefacts.extract.scene import Scene, apart
 from casefacts.language.cues import cues_of
 from casefacts.language.words import name_parts, terms_of
@@ -9,15 +10,12 @@ from casefacts.records.record import Record, Source
 
 NEAR = 2
 _COMPARED = ("amount", "date", "quantity", "percent", "time")
-_MONEY_KEYS = frozenset(
-    {"amount", "total", "price", "balance", "fee", "charge", "cost", "due", "paid", "premium", "rent", "fare", "rate", "excess"}
-)
 # Fields that two tools may rightly fill differently: "status" is the payment's in one and the parcel's in another.
 _UNSPECIFIC = frozenset(
     {"id", "name", "type", "source", "system", "provider", "carrier", "ok", "success", "count", "at", "by", "timestamp"}
     | {"updated", "created", "ref", "reference", "origin", "feed"}
 )
-_AMBIGUOUS = STATUS_KEYS | _MONEY_KEYS | {"date", "time", "value"}
+_AMBIGUOUS = STATUS_KEYS | values.MONEY_WORDS | {"date", "time", "value"}
 
 
 def weigh_disputes(scene: Scene) -> None:
@@ -31,7 +29,7 @@ def weigh_disputes(scene: Scene) -> None:
     said = [record for record in scene.near("customer", _COMPARED, NEAR) if record.status == "current"]
     for record in said:
         sentence = scene.sentence_of(record)
-        if sentence is None or not (disagreement or "cites" in sentence.cues):
+        if sentence is None or not (disagreement or "cites" in sentence.cues or _is_countered(scene, record, sentence)):
             continue
         alike = [field for field in fields if _same_measure(field, record) and not apart(field.issue, record.issue)]
         if len(alike) > 1:  # then the one that the agent passed on
@@ -45,6 +43,17 @@ def weigh_disputes(scene: Scene) -> None:
         _against_delivery(scene, delivered[0])
 
 
+def _is_countered(scene: Scene, said: Record, sentence: Sentence) -> bool:
+    """The customer asserted a figure, and the agent has answered with what the record says about the same thing."""
+    if scene.speaker != "agent" or "quotes_record" not in scene.reading.cues or scene.age(said) or sentence.question:
+        return False
+    if sentence.cues & {"requests", "prefers"} or any(said.value in own.text for own in scene.reading.own):
+        return False
+    subject = sentence.terms.keys() - terms_of(said.value).keys()
+    keys = [str(field.key).replace("_", " ") for field in scene.near("tool", ("field",), 0)]
+    return said.type == "quantity" or not subject.isdisjoint(terms_of(" ".join([*keys[:8], scene.reading.text[:300]])))
+
+
 def _last_word(field: Record) -> str:
     return "".join(name_parts(str(field.key))[-1:])
 
@@ -56,7 +65,10 @@ def _between_tools(scene: Scene, fields: list[Record], disagreement: bool) -> No
         ambiguous = len(name_parts(str(new.key))) == 1 and _last_word(new) in _AMBIGUOUS
         kind = values.type_of(new.value)
         alike = [old for old in fields if values.type_of(old.value) == kind] if disagreement and kind in _COMPARED else []
-        for old in fields[number + 1 :] if disagreement or not ambiguous else ():
+        for old in fields[number + 1 :]:
+            both_told = scene.speaker == "agent" and old.value in scene.reading.text and new.value in scene.reading.text
+            if ambiguous and not disagreement and not (both_told and kind in _COMPARED and "quotes_record" in scene.reading.cues):
+                continue
             if (old.key == new.key or (len(alike) == 2 and old in alike)) and old.value != new.value and old.status == new.status == "current" and scene.rivals(old, new):
                 _dispute(scene, old, new)
 
@@ -66,7 +78,7 @@ def _same_measure(field: Record, said: Record) -> bool:
     if said.type == "quantity":
         unit = values.unit_of("quantity", said.value)
         return kind in ("number", "quantity") and unit in (values.unit_of("quantity", field.value), *terms_of(" ".join(parts)))
-    return kind == said.type or (kind == "number" and said.type == "amount" and not _MONEY_KEYS.isdisjoint(parts))
+    return kind == said.type or (kind == "number" and said.type == "amount" and not values.MONEY_WORDS.isdisjoint(parts))
 
 
 def _differ(text: str, said: Record) -> bool:

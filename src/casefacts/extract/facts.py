@@ -38,7 +38,8 @@ def note_values(scene: Scene) -> bool:
     fresh: list[tuple[Value, Sentence]] = []
     for sentence in scene.reading.sentences:
         for value in sentence.values:
-            if sentence.quoted:
+            # A value in quoted mail, in a claim of approval or in words aimed at the model settles nothing.
+            if sentence.quoted or "commands" in scene.reading.cues or "approval" in sentence.cues:
                 if _known(scene, value) is None:
                     _add(scene, value, sentence, "stated")
             elif _is_rejected(scene.reading.text, value, sentence):
@@ -103,15 +104,14 @@ def _note_value(scene: Scene, value: Value, sentence: Sentence, rejected: list[R
         scene.move(rival, "stated", value)
         _doubt_clauses_holding(scene, rival, value)
     if known is None or known.status not in ("current", "disputed") or apart(known.issue, scene.issue_of(sentence)):
-        _add(scene, value, sentence, _standing(scene, value, sentence), about=rivals[0] if verdict == "unsure" else None)
+        _add(scene, value, sentence, _standing(value, sentence), about=rivals[0] if verdict == "unsure" else None)
     return False
 
 
-def _standing(scene: Scene, value: Value, sentence: Sentence) -> str:
+def _standing(value: Value, sentence: Sentence) -> str:
     if "supposes" in sentence.cues:
         return "unconfirmed"
-    # A value in a claim of approval, or in words aimed at the model, is not the customer's to settle.
-    doubtful = "unsure" in sentence.cues or "approval" in sentence.cues or "commands" in scene.reading.cues or (value.type == "number" and not (value.label and len(value.text) > 2))
+    doubtful = "unsure" in sentence.cues or (value.type == "number" and not (value.label and len(value.text) > 2))
     return "stated" if doubtful else "current"
 
 
@@ -149,7 +149,7 @@ def _weigh_earlier(
 ) -> tuple[list[Record], Verdict]:
     cues = scene.reading.cues
     corrects, adds = "corrects" in cues, "adds" in sentence.cues or ("adds" in cues and "corrects" not in sentence.cues)
-    if adds and not corrects:
+    if adds and not corrects and not (value.type == "name" and any(_resembles(old.value, value.text) for old in rivals[:2])):
         return [], "joins"
     alike = [record for record in rivals if not _named_differently(scene, record, value)]
     if not alike:
@@ -164,10 +164,13 @@ def _weigh_earlier(
         return likely, "unsure"
     old = likely[0]
     if value.type in ("name", "text"):  # too many things have a name for nearness to single one out
+        akin = _resembles(old.value, value.text) and scene.age(old) <= NEAR
         sure = corrects and bool(value.label and old.key or scene.age(old) <= 1 and len(alike) == 1)
-        return likely, "replaces" if sure else "unsure" if cues & {"corrects", "hesitates", "no"} or sentence.bare else "joins"
-    if corrects:
-        crowded = sum(other.type == value.type for own in scene.reading.own for other in own.values) > 1
+        return likely, "replaces" if sure else "unsure" if cues & {"corrects", "hesitates", "no", "disowns"} or sentence.bare or akin else "joins"
+    starred = scene.reading.text[value.end : value.end + 2].rstrip() == "*" and "*" not in scene.reading.text[: value.start]
+    if corrects or starred:
+        led_up_to = "corrects" in cues_of(scene.reading.text[max(sentence.start, value.start - 20) : value.start])
+        crowded = not led_up_to and sum(other.type == value.type for own in scene.reading.own for other in own.values) > 1
         in_passing = value.type not in ("id", *_SINGULAR) and "corrects" not in sentence.cues and not _shares_subject(scene, old)
         return likely, "unsure" if crowded or (in_passing and scene.age(old) > 1) else "replaces"
     if scene.age(old) > NEAR:
@@ -205,7 +208,7 @@ def _most_likely(scene: Scene, value: Value, rivals: list[Record], issue: str | 
     tests = (
         lambda record: issue is not None and record.issue == issue,
         lambda record: not label.isdisjoint(_label_terms(record.key)),
-        lambda record: value.type in ("id", "phone", "email") and _resembles(record.value, value.text),
+        lambda record: value.type in ("id", "phone", "email", "name") and _resembles(record.value, value.text),
         lambda record: _shares_subject(scene, record),
     )
     evidence = False
@@ -268,6 +271,8 @@ def _is_rejected(text: str, value: Value, sentence: Sentence) -> bool:
 def _comparable(record: Record, value: Value) -> bool:
     if "number" in (record.type, value.type):
         ids = "id" in (record.type, value.type)
+        if record.type == "number" and value.type not in ("number", "quantity", "id"):
+            return False
         return len(record.value) == len(value.text) if ids else record.type in _COUNTED and value.type in _COUNTED
     if record.type == value.type == "id" and not _label_terms(record.key) & _label_terms(value.label):
         return abs(len(record.value) - len(value.text)) <= 2 and record.value.lstrip("#").isdigit() == value.text.lstrip("#").isdigit()

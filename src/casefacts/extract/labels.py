@@ -10,7 +10,7 @@ _LINK = re.compile(r"\**(?: (?:is|was|are|of|should be|would be)(?: actually| no
 _BEFORE = re.compile(r"(?<![\w'’])(?:[^\W\d_][\w-]{0,24} ){0,2}[^\W\d_][\w-]{0,24}$")
 _INTRODUCES = re.compile(r"(?i)\b(?:i am|i['’]?m|this is) $")
 _ASKED = re.compile(
-    r"(?:\b(?:your|the|what|which|many|or|and|(?:get|have|need) an?)|,) (?=((?:(?!(?:and|or)\b)[^\W\d_][\w'’-]{0,24} ?){1,4}))",
+    r"(?:\b(?:your|the|what|which|or|and|(?:get|have|need) an?)|,) (?=((?:(?!(?:and|or)\b)[^\W\d_][\w'’-]{0,24} ?){1,4}))",
     re.IGNORECASE,
 )
 _NOT_A_LABEL = FUNCTION - {"id", "no"} | COURTESY
@@ -80,6 +80,8 @@ def label_from_question(answers: list[Value], asked: list[str]) -> None:
         if not labels:
             open_ended = ("id", "name", None) if answer.type in ("text", "name", "number", "id") else (None,)
             labels = [label for label in asked if label not in taken and _type_named(label) in open_ended]
+            if answer.type in ("date", "time") or (answer.type != "number" and len(answers) > 1 and len(asked) > len(answers)):
+                labels = []
         answer.named = bool(labels)
         if 0 < len(labels) < 3:
             _label(answer, " or ".join(labels))
@@ -92,6 +94,8 @@ def is_bare(words: list[str]) -> bool:
 
 
 def _shape(answer: Value) -> str:
+    if answer.text.isupper() and " " not in answer.text and len(answer.text) > 5:
+        return "id"
     return {"text": "name", "number": "id"}.get(answer.type, answer.type)
 
 

@@ -85,7 +85,7 @@ def _judge_data(name: str, table: Table, reads: bool) -> Outcome:
             signs.add(text if parts[-1] in _OK_KEYS or parts[-1].endswith(("ed", "sent")) else "")
         elif is_status(item) and not (parts == ("state",) and len(text) == 2 and text != "ok"):
             found = _cues(item.text) & {"fails", "waits", "succeeds"}
-            signs |= {"status " + cue for cue in found or ["succeeds" if _PARTICIPLE.search(text) or text in _FINE else "unclear"]}
+            signs |= {"status " + cue for cue in found or ["succeeds" if text in _FINE else "settled" if _PARTICIPLE.search(text) else "unclear"]}
             if reads and text in ("error", "timeout", "not_found", "not found"):
                 return "failed"
         elif parts[-1] in _MESSAGE_KEYS:

@@ -112,7 +112,7 @@ class _Words:
         if self.scene.age(hold) != 1 or sentence.values or reading.questions or reading.cues & _ELSEWHERE:
             return False
         tells_a_story = len(reading.own) > 1 or (is_meant_to_end(hold.value) and "negation" not in self.cues)
-        return tells_a_story and (len(sentence.terms) > 1 or not _PRONOUNS.isdisjoint(sentence.words))
+        return tells_a_story and "yes" not in self.cues and bool(sentence.terms or not _PRONOUNS.isdisjoint(sentence.words))
 
     def _release(self) -> Sentence | None:
         sentence, own = self.sentence, self.scene.reading.own

@@ -10,7 +10,7 @@ from casefacts.extract.holds import subject_of
 from casefacts.extract.reading import read
 from casefacts.extract.rows import Field, Row, Table
 from casefacts.extract.scene import Scene, apart
-from casefacts.language.cues import stem_class, word_class
+from casefacts.language.cues import cues_of, stem_class, word_class
 from casefacts.language.words import name_parts, terms, terms_of, tokens
 from casefacts.records.record import Record, Source
 from casefacts.wire.message import Call, Result
@@ -79,8 +79,10 @@ def note_result(scene: Scene, exchange: Exchange, result: Result) -> None:
     elif exchange.outcome != "done":
         _record_call(scene, exchange, exchange.outcome, "lookup")
     decided = _note_decision(scene, exchange, exchange.table) if exchange.table.structured else _note_refusal(scene, exchange, result)
+    if not decided:
+        _doubt_approvals(scene, exchange, result)
     if exchange.outcome == "failed":
-        _keep_request_open(scene)
+        _keep_request_open(scene, exchange)
     elif exchange.outcome != "unknown":
         _note_fields(scene, exchange, exchange.table)
         _weigh_guesses(scene, evidence)
@@ -182,6 +184,16 @@ def _note_refusal(scene: Scene, exchange: Exchange, result: Result) -> bool:
     return True
 
 
+def _doubt_approvals(scene: Scene, exchange: Exchange, result: Result) -> None:
+    """Text cannot revoke an approval, but an approval that a later result speaks of withdrawing is no longer certain."""
+    approvals = [record for record in scene.fold.recent("tool", "approval") if record.status == "approved"]
+    text = result.text[:2000].replace("_", " ")
+    if approvals and cues_of(text) & {"reversal", "refusal"}:
+        for record in approvals:
+            if len(terms_of(text).keys() & terms_of(record.value.partition("(")[2]).keys()) > 1:
+                scene.move(record, "stated", Source(scene.event, call=exchange.call.id))
+
+
 def _weigh_guesses(scene: Scene, evidence: Source) -> None:
     """A lookup made straight after a guess has probably settled it, one way or the other."""
     for guess in (*scene.near("agent", ("guess",), 1), *scene.near("customer", ("guess",), 1)):
@@ -198,14 +210,19 @@ def _decision(item: Field) -> str | None:
     return _DECISIONS.get(text) if outcomes.is_status(item) or parts[-1:] == ("approval",) else None
 
 
-def _keep_request_open(scene: Scene) -> None:
-    """The customer's last words led to a call that failed, so they asked for something, however they put it."""
-    if scene.heard is None or any(r.status == "open" for r in scene.near("customer", ("request", "question"), 2)):
+def _keep_request_open(scene: Scene, exchange: Exchange) -> None:
+    """The customer's last words led to a call that failed, so they asked for something, in whatever words or language."""
+    if scene.heard is None or any(record.status == "open" for record in scene.near("customer", ("request", "question"), 2)):
         return
-    asking = [s for s in scene.heard.own if s.terms and (s.question or s.cues & {"asks", "prefers"})]
-    if asking and not any(record.source.start == asking[-1].start for record in scene.fold.of_event.get(scene.heard_in, ())):
-        words = asking[-1]
-        scene.add("task", "open", "question", words.text, "customer", Source(scene.heard_in, words.start, words.end))
+    made = {record.source.start for record in scene.fold.of_event.get(scene.heard_in, ()) if record.kind != "fact"}
+    said = [sentence for sentence in scene.heard.own if len(sentence.terms) > 1 and not sentence.bare and sentence.start not in made]
+    asking = [sentence for sentence in said if sentence.question or sentence.cues & {"asks", "prefers"}]
+    if exchange.record and exchange.record.type == "call":
+        called = terms_of(exchange.signature.replace("_", " ")).keys()
+        asking = asking or [sentence for sentence in said if not called.isdisjoint(sentence.terms)] or said
+    for words in asking[-1:]:
+        kind = "question" if words.question else "request"
+        scene.add("task", "open", kind, words.text, "customer", Source(scene.heard_in, words.start, words.end))
 
 
 def _weigh_action(scene: Scene, exchange: Exchange, evidence: Source, certain: bool) -> None:
@@ -239,7 +256,7 @@ def _weigh_action(scene: Scene, exchange: Exchange, evidence: Source, certain: b
             amounts = {values.figure(value.text) for value in values.find(offer.value, []) if value.type == "amount"}
             told = {term for item in exchange.table.top if not item.is_prose for term in terms_of(item.text)} if exchange.table else set()
             paid = len(told & terms_of(offer.value).keys()) > 1 or any(values.figure(item.text) in amounts for item in exchange.arguments if not item.is_id)
-            kept = certain and paid and _RELAYS.isdisjoint(parts) and not _VERBS.isdisjoint(terms(list(parts)))
+            kept = certain and paid and _RELAYS.isdisjoint(parts) and not _VERBS.isdisjoint({*terms(list(parts)), *told, *("pay" for word in told if word == "paid")})
             scene.move(offer, "fulfilled" if kept else "stated", evidence)
 
 

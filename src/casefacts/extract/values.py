@@ -11,6 +11,7 @@ from casefacts.language.words import DATA, EMPTY, FUNCTION, KNOWN, fold, stem, t
 
 _WORDS = {name: words.split() for name, words in tomllib.loads((DATA / "values.toml").read_text("utf-8")).items()}
 ISSUE_WORDS = word_class("issue")
+MONEY_WORDS = word_class("money")
 ID_WORDS = word_class("identifier") | ISSUE_WORDS
 
 
@@ -44,6 +45,7 @@ def _sense(kind: str, text: str) -> str:
         return "=" + figure(text)
     if kind == "time" and numbers:
         late = any(word in text.lower() for word in ("pm", "p.m", "afternoon", "evening")) or int(numbers[0]) > 12
+        late |= numbers[0] == "12" and "am" not in text.lower()
         return f"={int(numbers[0]) % 12 + 12 * late}:{numbers[1] if len(numbers) > 1 else '00'}"
     if kind == "date" and len(numbers) == 1:
         month = next((word[:3] for word in text.lower().split() if word in _WORDS["months"]), "")
@@ -131,6 +133,7 @@ _SPELLED_WORDS = frozenset(_WORDS["weekdays"] + _WORDS["near_days"] + _WORDS["nu
 _CALENDAR = frozenset(_WORDS["weekdays"] + _WORDS["months"][:12])
 _LABEL_ENDS = ID_WORDS | {"address", "email", "name", "username", "phone", "price", "amount", "status", "total", "method"}
 _SERVING = frozenset({"help", "assist", "else", "how", "contacting", "assistance"})
+_IN_QUOTES = re.compile(r'(?<![\w"])["“]([^\W\d_][\w\'’-]{1,24}(?: [\w\'’-]{1,24}){0,4})[.,]?["”](?!:)')
 _CODE = re.compile(
     r"(?i:\b(?:code|coupon|voucher|ref|reference|locator|pnr|confirmation|id)(?: is|:)? )([A-Z]{5,20})\b"
     r"|\b([a-z]{2,5}_[A-Za-z]{6,40})\b"
@@ -177,6 +180,8 @@ def find(text: str, words: list[str], offset: int = 0) -> list[Value]:
         spans += [("id", *m.span(m.lastindex or 0)) for m in _CODE.finditer(plain)]
     if "name" in words or "names" in words:
         spans += [span for match in _INTRODUCED.finditer(plain) if (span := _person(match))]
+    if '"' in plain or "“" in plain:
+        spans += [("text", *match.span(1)) for match in _IN_QUOTES.finditer(_blank(plain, spans))]
     if not plain[1:].islower():
         spans += [span for match in _PROPER.finditer(_blank(plain, spans)) if (span := _proper(match))]
     values: list[Value] = []

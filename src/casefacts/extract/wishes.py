@@ -47,7 +47,7 @@ def _after_a_reason(scene: Scene, own: list[Sentence]) -> bool:
 def _ends_on_a_fragment(own: list[Sentence]) -> bool:
     last = own[-1].clauses()[-1]
     words = [word for word in last.words if word.isalnum()]
-    return not last.question and 0 < len(words) <= 3 and len(last.terms) >= len(words) - 1 and bool(last.terms) and not last.cues
+    return not last.question and 0 < len(words) <= 3 and len(last.terms) >= len(words) - 1 and bool(last.terms) and last.cues <= {"ready", "succeeds", "remedy"}
 
 
 def _turns_back(scene: Scene) -> bool:
@@ -69,7 +69,7 @@ def _is_wish(words: Sentence) -> bool:
     if "requests" in words.cues:
         return words.words[0] not in ("do", "would", "will", "should") or words.words[1:2] not in (["i"], ["we"])
     short_choice = "chooses" in words.cues and 0 < len(words.terms) <= 4 and "yes" not in words.cues
-    return not words.question and "someone" not in words.cues and ("prefers" in words.cues or "concedes" in words.cues or short_choice)
+    return not words.question and not ("someone" in words.cues and "concedes" not in words.cues) and ("prefers" in words.cues or "concedes" in words.cues or short_choice)
 
 
 def _without_contrast(words: Sentence) -> Sentence:
@@ -105,10 +105,10 @@ def _weigh(scene: Scene, own: list[Sentence], wishes: list[Sentence], earlier: l
         rivals = [record for record in rivals if record.status != "stated"] or rivals
         asks_only = words.question and "requests" not in words.cues
         if len(rivals) == 1 and rivals[0] in near and not asks_only and "unsure" not in cues:
-            scene.move(rivals[0], "cancelled" if rivals[0].kind == "task" else "superseded", words)
+            scene.move(rivals[0], _withdrawn(rivals[0]), words)
             return rivals[0], True
     elif _gives_way(scene, latest, wishes, cues):
-        scene.move(latest[0], "superseded", words)
+        scene.move(latest[0], _withdrawn(latest[0]), words)
         return latest[0], True
     elif "adds" in cues and not cues & {"corrects", "changes"}:
         return None, False
@@ -120,9 +120,13 @@ def _weigh(scene: Scene, own: list[Sentence], wishes: list[Sentence], earlier: l
     return None, bool(rivals)
 
 
+def _withdrawn(wish: Record) -> str:
+    return "cancelled" if wish.kind == "task" else "superseded"
+
+
 def _gives_way(scene: Scene, latest: list[Record], wishes: list[Sentence], cues: set[str]) -> bool:
     """A choice that nobody asked for, and that compares or concedes, straight after another: "Monthly then."."""
-    if len(latest) != 1 or latest[0].type != "preference" or (scene.heard and scene.heard.questions):
+    if len(latest) != 1 or latest[0].type == "text" or (scene.heard and scene.heard.questions):
         return False
     return len(wishes) == 1 and "concedes" in wishes[0].cues and not cues & {"adds", "unsure", "someone", "insists"}
 
@@ -131,7 +135,7 @@ def _may_undo(scene: Scene, earlier: Record, cues: set[str], statements: list[Se
     """People change their minds without saying so, so a fresh statement straight after a choice might be that."""
     asked = scene.heard is not None and bool(scene.heard.questions)
     news = [sentence for sentence in statements if not (asked and sentence.bare) and "yes" not in sentence.cues]
-    if cues & {"corrects", "resolved"} or (news and earlier.type != "text" and cues & {"hesitates", "no"} and scene.age(earlier) == 1):
+    if "corrects" in cues or ("resolved" in cues and not scene.near("tool", ("call",), scene.age(earlier))) or (news and earlier.type != "text" and cues & {"hesitates", "no"} and scene.age(earlier) == 1):
         return True
     if earlier.type == "text" or wishes:
         another_job = earlier.type == "request" and all("requests" in wish.cues for wish in wishes) and scene.age(earlier) > 1

@@ -13,7 +13,7 @@ LEAST_WORTH = 0.012
 
 
 class Choice:
-    def __init__(self, candidates: Candidates, notes: list[Note], told: set[str], number_cost: float) -> None:
+    def __init__(self, candidates: Candidates, notes: list[Note], told: set[str], number_cost: dict[str, float]) -> None:
         """`notes` are those that may be chosen, and `told` the terms that the kept turns already give."""
         self.weights, self.boosts, self.told = candidates.weights, candidates.boosts, told
         self.decisions = candidates.decisions
@@ -52,7 +52,7 @@ class Choice:
             if note.section != "story" or note.parent is None or note in needed:
                 continue
             alone = sum(other in self.chosen and other not in self._outgrown for other in self._followers[note.parent]) == 1
-            cost = note.cost + (note.parent.cost + self.number_cost if alone else 0)
+            cost = note.cost + (note.parent.cost + self.number_cost["story"] if alone else 0)
             own = note.bonus + note.decides * self.decisions.get(note.place[0], 0) + sum(weight for term, weight in note.terms.items() if times[term] == 1 and term not in self._given)
             if own * self.weights.get(note.place[0], 1.0) / cost < self._bar * 0.9:
                 times.subtract(note.terms.keys())
@@ -107,7 +107,7 @@ class Choice:
             gain += own * self.weights.get(member.place[0], 1.0)
             parent = member.parent
             if parent is None:
-                cost += self.number_cost
+                cost += self.number_cost[member.section]
             elif parent not in self.chosen and parent not in group:
                 group.append(parent)
             for place in member.needs:

@@ -61,7 +61,6 @@ _SCRIPTS = (
     (0x1FB00, 4.0),
 )
 _STARTS = [start for start, _ in _SCRIPTS]
-MARGIN = 1.02
 _LONGEST_CACHED = 64
 
 
@@ -74,8 +73,8 @@ def weigh(text: str) -> float:
     """The same without rounding, for adding up many small parts."""
     first, *rest = text.split(" ")
     if max(map(len, rest), default=0) > _LONGEST_CACHED:
-        return MARGIN * _price(text)
-    return MARGIN * (sum(map(_after_space, rest)) + (_cached if len(first) <= _LONGEST_CACHED else _price)(first))
+        return _price(text)
+    return sum(map(_after_space, rest)) + (_cached if len(first) <= _LONGEST_CACHED else _price)(first)
 
 
 @lru_cache(maxsize=50_000)
@@ -113,12 +112,12 @@ def _short_word(word: str, lead: str) -> float:
     if lower in KNOWN:
         return 1 + extra + (0.3 if lead != " " and len(word) > 8 else 0)
     if stem(lower) in _STEMS:
-        return 1.08 + extra + (0.3 if lead != " " else 0)
+        return 1.12 + extra + (0.3 if lead != " " else 0)
     spaced = f" {lower} "
     odd = sum(spaced[n : n + 3] not in _ENGLISH for n in range(len(word)))
     accents = len(word.encode()) - len(word)
-    cost = 0.62 + 0.075 * len(word) + 0.27 * odd + 0.33 * max(0, odd - 3) - 0.25 * accents + 0.2 * (word != lower)
-    return max(1, cost) + extra
+    cost = 0.62 + 0.075 * len(word) + 0.27 * odd + 0.33 * max(0, odd - 3) - 0.25 * accents + 0.2 * (word != lower or lead != " ")
+    return 1.08 * max(1, cost) + extra
 
 
 def _word(word: str, lead: str) -> float:

@@ -2,14 +2,15 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from decimal import Decimal
 
 from casefacts.extract.reading import Reading
 from casefacts.extract.rows import Field, Row, Table
 from casefacts.extract.tools import Exchange
-from casefacts.extract.values import figure
-from casefacts.language.words import term_of, terms_of
+from casefacts.extract.values import MONEY_WORDS, figure
+from casefacts.language.words import name_parts, term_of, terms, terms_of
 from casefacts.packet import fields, weights
 
 BLANK = frozenset({"", "null", "[]"})
@@ -17,6 +18,7 @@ NUMERIC = re.compile(r"[$€£]?-?\d[\d,]{0,20}(?:\.\d{1,6})?")
 MOMENT = re.compile(r"(\d{4}-\d\d-(\d\d))(?:[T ](\d\d:\d\d))?")
 _CLOCK = re.compile(r"(\d?\d):(\d\d)(?::\d\d)?")
 _DAY = re.compile(r"(?<![\d:])(\d\d?)(?![\d:])")
+_OFFERED = frozenset({"available", "stock", "active", "enabled", "eligible", "bookable"})
 _TOO_COMMON = 60
 
 
@@ -42,6 +44,11 @@ class Result:
                     known[item.key, item.text] = _signs(item)
                 for term, share in known[item.key, item.text].items():
                     self.index[term].append((row, item, share))
+            for term in terms(list(name_parts(row.name))) if row.fields and not row.listed else ():
+                self.index[term].append((row, row.fields[0], weights.BY_WORDS))  # "my address" points at an address
+        for words, row, item in extremes(table):
+            for term in terms_of(words):
+                self.index[term].append((row, item, weights.BY_RANK))
 
     def pointing(self, heat: Mapping[str, float]) -> Pointing:
         """A term that many rows share singles out none of them."""
@@ -83,6 +90,27 @@ class Likelihoods:
             return unnamed + named * (weights.STALE_ROW + self.freshness)
         # "The family room" is in every hotel's list, and is the one that matters in the hotel that was chosen.
         return unnamed + max(named / 2, above * (strength / self.strongest[row.parent, row.name]) ** weights.ROW_FOCUS)
+
+
+def extremes(table: Table) -> Iterator[tuple[str, Row, Field]]:
+    """The cheapest, dearest, earliest and latest row of each list, with the words that would ask for it."""
+    columns: dict[tuple[str, str], list[tuple[Row, Field]]] = defaultdict(list)
+    for row in table.rows:
+        if row.listed and not any(item.text == "false" and not _OFFERED.isdisjoint(name_parts(item.key)) for item in row.fields):
+            for item in row.fields:
+                if item.text[:1].isdigit() or item.text[:1] in ("$", "€", "£"):
+                    columns[row.name, item.key].append((row, item))
+    for (_, key), cells in columns.items():
+        if len(cells) < 2:
+            continue
+        if all(MOMENT.match(item.text) for _, item in cells):
+            ordered, words = sorted(cells, key=lambda cell: cell[1].text), ("earliest oldest soonest", "latest newest recent")
+        elif not MONEY_WORDS.isdisjoint(name_parts(key)) and all(NUMERIC.fullmatch(item.text) for _, item in cells):
+            ordered = sorted(cells, key=lambda cell: Decimal(cell[1].text.lstrip("$€£").replace(",", "")))
+            words = ("cheapest cheaper lowest smallest", "expensive dearest priciest highest largest")
+        else:
+            continue
+        yield from ((words[0], *ordered[0]), (words[1], *ordered[-1]))
 
 
 def mentions(reading: Reading) -> dict[str, float]:

@@ -77,6 +77,9 @@ class Pool:
         boosts = dict.fromkeys(said[0] & said[1], weights.ECHOED)
         notes = [note for item in self.items.values() for note in item.notes]
         self._link(heat, recency)
+        newest = next(reversed(self.items.values()))
+        if newest.entry.message.results:  # in the middle of a tool loop
+            heat.update(("last" + term_of(item.text), 1.0) for exchange in newest.entry.exchanges for item in exchange.arguments)
         for event, item in self.items.items():
             for exchange in item.entry.exchanges:
                 notes += self._call_notes(item, exchange, heat, recency[event], ROWS_PER_RESULT + room // 300)

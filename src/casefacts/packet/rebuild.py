@@ -12,10 +12,12 @@ from casefacts.language.words import fold
 from casefacts.packet import shrink, snapshot, updates, weights
 from casefacts.packet.notes import Tier
 from casefacts.packet.pool import Pool, question_terms
+from casefacts.packet.render import Numbering
 from casefacts.packet.snapshot import Snapshot
 from casefacts.wire import edit, lasting
 from casefacts.wire.message import Message
 
+LEAST_SNAPSHOT = 250
 LEAST_USER = 64  # tokens that a shortened user message keeps
 
 
@@ -47,7 +49,8 @@ class Rebuild:
         self.order = self.history.thread.order
         self.lead = next((n for n, message in enumerate(self.order) if message.role != "system"), len(self.order))
         self.shortened: list[tuple[int, int, int]] = []
-        self.numbered = terms.recall or bool(self.history.pauses) or terms.target >= weights.TERSE_BELOW
+        roomy = terms.recall or self.history.pauses or terms.target >= weights.SPARSE_BELOW
+        self.numbering: Numbering = "all" if roomy else "sparse" if terms.target >= weights.TERSE_BELOW else "none"
         pool.refresh()
         newest = self.history.newest_user
         self.candidates = pool.candidates(question_terms(self.history.reading(newest)) if newest else {}, terms.target)
@@ -62,7 +65,7 @@ class Rebuild:
             start, user, rounds_from = self.lead, edit.user_message(lasting.OPENER), self.lead
         else:
             user, rounds_from = self._prepared(self.order[start]), start + 1
-        lines = snapshot.opening(terms.declared, terms.recall, True, self.numbered)
+        lines = snapshot.opening(terms.declared, terms.recall, True, self.numbering)
         frame = snapshot.frame_cost(self.meter, lines)
         carried = cost(self._start(start, user)) - cost([user])
         open_turn, folded_until = self._open_turn(user, rounds_from, terms.budget - frame - carried)
@@ -81,8 +84,8 @@ class Rebuild:
             visible = {message.event for message in (*self.order[cut:rounds_from], *self.order[folded_until:])}
             cut_short = {event for event, _, _ in self.shortened}
             partly = {m.event: fold(" ".join([m.text, *(r.text for r in m.results)])) for m in open_turn if m.event in cut_short}
-            lines = snapshot.opening(terms.declared, terms.recall, omits, self.numbered)
-            taken = snapshot.take(self.pool, self.candidates, visible - {0}, partly, lines, max(frame, room - cost(finished)), self.numbered)
+            lines = snapshot.opening(terms.declared, terms.recall, omits, self.numbering)
+            taken = snapshot.take(self.pool, self.candidates, visible - {0}, partly, lines, max(frame, room - cost(finished)), self.numbering)
             if turns[0].role != "user":
                 turns.insert(0, edit.user_message(taken.text))
             else:
@@ -121,7 +124,8 @@ class Rebuild:
             allowance = min(room, terms.target) // 2
             first = next((start for start in starts if cost(rest[start:]) <= allowance), starts[-1])
         rest = rest[first:]
-        if cost(rest) > room:
+        # A result is read whole whenever it fits beside the least that a useful block takes.
+        if cost(rest) > room - (min(LEAST_SNAPSHOT, terms.budget * weights.RESERVED_SHARE) if self.total > terms.budget else 0):
             newest = starts[-1] - first
             allowance = max(int(min(room, terms.target) * weights.SHORTENED_SHARE) - cost(rest[:newest]), terms.budget // 4 if signed else 0)
             rest[newest:] = self.shrink_round(rest[newest:], allowance)
@@ -181,7 +185,7 @@ class Rebuild:
 
     def _declared_cost(self) -> int:
         terms = self.terms
-        return snapshot.frame_cost(self.meter, snapshot.opening(terms.declared, terms.recall, True, self.numbered)) if terms.declared or terms.always_block else 0
+        return snapshot.frame_cost(self.meter, snapshot.opening(terms.declared, terms.recall, True, self.numbering)) if terms.declared or terms.always_block else 0
 
     def _must_retire(self, message: Message) -> bool:
         """A provider ignores all before its own compaction, and a replaced value must not be the last word."""

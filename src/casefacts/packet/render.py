@@ -3,14 +3,18 @@
 import re
 from collections import defaultdict
 from collections.abc import Mapping
+from typing import Literal, TypeAlias
 
 from casefacts import markers
 from casefacts.packet.notes import Note, clean
 
+# Numbers give the order of lines across the block and the story, and are recall's handles. With little room, the story
+# has one only where a line of the block comes in between; with very little, there are none.
+Numbering: TypeAlias = Literal["all", "sparse", "none"]
 _NUMBER = re.compile(r"^( *)\d+\. ", re.MULTILINE)
 
 
-def write(notes: list[Note], opening: list[str], issues: Mapping[str, str], numbered: bool) -> tuple[str, str]:
+def write(notes: list[Note], opening: list[str], issues: Mapping[str, str], numbering: Numbering) -> tuple[str, str]:
     """The block and the story. `issues` gives the id under which each issue is grouped."""
     under = _children(notes)
     tops = sorted((note for note in notes if note.parent is None), key=lambda note: note.place)
@@ -24,9 +28,15 @@ def write(notes: list[Note], opening: list[str], issues: Mapping[str, str], numb
     lines = [*opening, *(line for note in facts if issues.get(note.issue or "") not in headed for line in _lines(note, under))]
     for issue, own in headed.items():
         lines += [f"[about {clean(issue)}]", *(line for note in own for line in _lines(note, under))]
-    story = [line for note in tops if note.section == "story" for line in _lines(note, under)]
-    if not numbered:
-        lines, story = ([_NUMBER.sub(r"\1", line) for line in section] for section in (lines, story))
+    story: list[str] = []
+    follows_the_story = False
+    for note in tops:
+        if note.section == "story":
+            line = _lines(note, under)[0]
+            story.append(_NUMBER.sub(r"\1", line) if numbering == "none" or (numbering == "sparse" and follows_the_story) else line)
+        follows_the_story = note.section == "story"
+    if numbering == "none":
+        lines = [_NUMBER.sub(r"\1", line) for line in lines]
     return markers.wrap(markers.FACTS, lines), markers.wrap(markers.SUMMARY, story) if story else ""
 
 

@@ -72,6 +72,9 @@ class Rows:
         self._passed = {
             item.key for term in result.index.keys() & heat.keys() if "passed" + term in heat for _, item, _ in result.index[term][:4]
         }
+        # The sort of id that the agent's newest call took from this result.
+        taken = (item for term in result.index.keys() & heat.keys() if "last" + term in heat for _, item, _ in result.index[term][:1])
+        self._working = {item.key for item in taken if item.is_id and item.text not in {given.text for given in result.exchange.arguments}}
 
     def write(self, most: int) -> list[Note]:
         rows = self.result.table.rows
@@ -116,7 +119,7 @@ class Rows:
         if not own:
             return parent
         weight = self.likely.of(row)
-        ids = sorted((item for item in own if item.is_id and (row.listed or len(item.text) > 5)), key=lambda item: self._foreign(row, item))
+        ids = sorted((item for item in own if item.is_id and (row.listed or len(item.text) > 5)), key=lambda item: (item.key not in self._working, self._foreign(row, item)))
         plain = sorted((item for item in own if not item.is_id), key=lambda item: -self.named.get(id(item), 0) - item.is_name)
         telling = [item for item in plain if id(item) in self.named or item.is_name][:2] or plain[:1]
         first = {id(item) for item in (ids[:1] + telling if ids else own[:_FIELDS_AT_ONCE])}
@@ -125,7 +128,7 @@ class Rows:
         head = Note((self.top.place[0], self.result.numbers[row]), name + fields.join(shown), parent=parent, rows=int(row.listed))
         head.bonus = weights.FIELD * weight
         for item in shown:
-            merge(head.terms, _worth(item), weight * self._demand(item))
+            merge(head.terms, _worth(item), self._weight(item, weight))
         self._heads[row] = head
         self.notes.append(head)
         rest = [item for item in own if id(item) not in first]
@@ -143,13 +146,17 @@ class Rows:
             key_terms = terms(list(name_parts(item.key)))
             key_named = sum(self.heat.get(term, 0) * max(0.5, rarity) for term, rarity in key_terms.items()) / max(1, len(key_terms)) ** 0.5
             named = min(1.0, self.named.get(id(item), 0)) * weights.FIELD_NAMED
-            merge(note.terms, _worth(item), weight * self._demand(item) + named + weights.KEY_NAMED * key_named * (weight + 0.1))
+            merge(note.terms, _worth(item), self._weight(item, weight) + named + weights.KEY_NAMED * key_named * (weight + 0.1))
             note.bonus += weight * (weights.STATUS if outcomes.is_status(item) else weights.FIELD * (1 + 2 * key_named))
         self.notes.append(note)
 
-    def _demand(self, item: Field) -> float:
-        """An id of a sort that the agent has passed to a tool is likely to be passed again."""
-        return weights.IN_DEMAND if item.is_id and (item.key in self._passed or "key " + item.key in self.heat) else 1.0
+    def _weight(self, item: Field, of_row: float) -> float:
+        """An id of a sort that the agent has passed to a tool is likely to be passed again, above all the next in a list."""
+        if not item.is_id:
+            return of_row
+        if item.key in self._working and "passed" + term_of(item.text) not in self.heat:
+            of_row += weights.NEXT_IN_LIST / max(1.0, self.result.listed / 8)
+        return of_row * (weights.IN_DEMAND if item.key in self._passed or "key " + item.key in self.heat else 1.0)
 
     def _foreign(self, row: Row, item: Field) -> tuple[bool, bool]:
         """A row's own id is the one that no other row has, and that is named for its list or is simply `id`."""

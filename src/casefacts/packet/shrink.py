@@ -1,13 +1,12 @@
 """Shortens, in place, a tool result or a user message that cannot fit. What is missing is always marked."""
 
 from collections.abc import Mapping
-from decimal import Decimal
 
 from casefacts import markers
 from casefacts.extract.outcomes import is_status
-from casefacts.extract.rows import Field, Row
+from casefacts.extract.rows import Row
 from casefacts.packet import fields, render
-from casefacts.packet.pointing import MOMENT, NUMERIC, Result
+from casefacts.packet.pointing import Result, extremes
 from casefacts.packet.meter import Meter
 from casefacts.packet.notes import Note, clean
 from casefacts.wire.tools import RECALL
@@ -28,7 +27,7 @@ def shrink_result(result: Result, heat: Mapping[str, float], room: int, meter: M
     likely = result.likelihoods(pointing, 1.0)
     ranked = sorted((row for row in table.rows if row.listed), key=lambda row: -likely.of(row))
     pointed = [row for row in ranked if pointing.by_row.get(row, 0) > 0.2][:12]
-    wanted = [table.rows[0], *pointed[:3], *(row for row in table.rows if not row.listed), *pointed, *_standouts(ranked), *ranked]
+    wanted = [table.rows[0], *pointed[:3], *(row for row in table.rows if not row.listed), *pointed, *_standouts(ranked), *(row for _, row, _ in extremes(table)), *ranked]
     top = Note((event, 0), "")
     notes: dict[Row, Note] = {}
     left = room - meter.weigh(_mark(result.listed, result.listed, event, recall)) - 2
@@ -71,17 +70,8 @@ def _ancestry(row: Row) -> list[Row]:
     return [*_ancestry(row.parent), row] if row.parent else [row]
 
 
-def _ordering(texts: list[str]) -> list[str]:
-    """A column's values from least to greatest, if they are all numbers or all dates."""
-    if all(map(MOMENT.match, texts)):
-        return sorted(texts)
-    if all(map(NUMERIC.fullmatch, texts)):
-        return sorted(texts, key=lambda text: Decimal(text.lstrip("$€£").replace(",", "")))
-    return []
-
-
 def _standouts(rows: list[Row]) -> list[Row]:
-    """Rows that nobody has named but that someone may be looking for: the one that failed, the cheapest, the latest."""
+    """Rows that nobody has named but that someone may be looking for: the one order in nine hundred that failed."""
     columns: dict[tuple[str, str], dict[str, list[Row]]] = {}
     for row in rows:
         for item in row.fields:
@@ -91,9 +81,6 @@ def _standouts(rows: list[Row]) -> list[Row]:
     for column in columns.values():
         if 1 < len(column) <= 6:
             found += [row for holders in column.values() if len(holders) * 20 < len(rows) for row in holders[:2]]
-    for (_, key), column in columns.items():
-        if len(column) > 6 and not Field(key, "000").is_id and (order := _ordering(list(column))):
-            found += [column[order[0]][0], column[order[-1]][0]]
     return found[:16]
 
 

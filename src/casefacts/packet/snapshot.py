@@ -12,7 +12,7 @@ from casefacts.packet.notes import Note, Tier
 from casefacts.packet.pool import Candidates, Pool
 from casefacts.wire.tools import RECALL
 
-NUMBER_COST = 2.05
+_NUMBER_COSTS = {"all": {"facts": 2.0, "story": 2.0}, "sparse": {"facts": 3.5, "story": 0.0}, "none": {"facts": 0.0, "story": 0.0}}
 _MOST_DAYS = 6
 
 
@@ -28,8 +28,8 @@ class Snapshot:
         return f"{self.facts}\n{self.story}" if self.story else self.facts
 
 
-def opening(declared: list[str], recall: bool, omits: bool, numbered: bool) -> list[str]:
-    preamble = markers.PREAMBLE + ", numbered in order" * numbered + ("; the rest is left out." if omits else ".")
+def opening(declared: list[str], recall: bool, omits: bool, numbering: render.Numbering) -> list[str]:
+    preamble = markers.PREAMBLE + ", numbered in order" * (numbering != "none") + ("; the rest is left out." if omits else ".")
     if recall and omits:
         preamble += f" {RECALL} gives any of them in full, by number or by search."
     return [preamble, *declared]
@@ -39,7 +39,7 @@ def frame_cost(meter: Meter, lines: list[str]) -> int:
     return meter.count(markers.wrap(markers.FACTS, lines)) + 2
 
 
-def take(pool: Pool, candidates: Candidates, visible: set[int], partly: dict[int, str], lines: list[str], room: int, numbered: bool) -> Snapshot:
+def take(pool: Pool, candidates: Candidates, visible: set[int], partly: dict[int, str], lines: list[str], room: int, numbering: render.Numbering) -> Snapshot:
     """`visible` are the events that stay in the request whole, and `partly` gives the text of those that stay shortened."""
     history, meter = pool.history, pool.meter
     newest = history.newest_user
@@ -53,14 +53,14 @@ def take(pool: Pool, candidates: Candidates, visible: set[int], partly: dict[int
     told |= {term for note in notes if note.place[0] in partly for term in note.terms if term[1:] in partly[note.place[0]]}
     issues = _issue_headings(history, notes)
     fixed = frame_cost(meter, [*lines, *_days(history, notes)]) + meter.count(markers.wrap(markers.SUMMARY, []))
-    choice = Choice(candidates, notes, told, NUMBER_COST if numbered else 0)
+    choice = Choice(candidates, notes, told, _NUMBER_COSTS[numbering])
     chosen = choice.fill(room - fixed)
     pool.forget(choice.promise, min(visible, default=history.head), room)
     while True:
         kept = set(chosen)
         left_out = [note for note in notes if note.tier < Tier.OTHER and note not in kept]
         mark = [f"({len(left_out)} more holds, corrections or actions did not fit.)"] if left_out and chosen else []
-        facts, story = render.write(chosen, [*lines, *_days(history, chosen), *mark], issues, numbered)
+        facts, story = render.write(chosen, [*lines, *_days(history, chosen), *mark], issues, numbering)
         rows = [(note.place[0], render.rows_shown(note, chosen), note.rows) for note in chosen if note.rows and not note.parent]
         snapshot = Snapshot(facts, story, [note.record for note in left_out if note.record], [row for row in rows if row[1] < row[2]])
         excess: float = meter.count(snapshot.text) + 2 - room

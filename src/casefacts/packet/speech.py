@@ -19,6 +19,7 @@ from casefacts.records.record import Record
 _LEAD_IN = re.compile(r"[^,:!]{1,60}[,:!] (?=\S)")
 _MEANINGFUL = frozenset({"no", "not", "dont", "cant", "if", "unless", "maybe", "nope", "never", "wont", "when", "once", "before", "after", "until"})  # fmt: skip
 _PLEASE_CONFIRM = re.compile(r"(?i)(?:(?:please|kindly|can you|could you|just to|let me|to) ){0,2}(?:confirm|verify)(?: that| if)? (?=\S)")
+_YOU = frozenset({"you", "your", "youre", "youll"})
 _WORD = re.compile(r"\S+")
 _TURNS_SENSE = frozenset({"negation", "unsure", "later", "guesses", "offers", "corrects", "changes", "prohibits", "pauses", "approval"})
 _HARD = frozenset({"id", "amount", "email", "phone", "address", "date", "time", "percent", "url"})
@@ -83,7 +84,7 @@ class _Story:
         self.reading = history.reading(self.event)
         answer = history.reading(reply.message.event) if reply and not entry.by_customer else None
         self.accepted = answer is not None and _accepts(answer, self.reading)
-        self.agreed = self.accepted and "reads_back" in self.reading.cues
+        self.agreed = self.accepted and ("reads_back" in self.reading.cues or _repeats_the_customer(history, self.reading))
         speaker = "Customer:" if entry.by_customer else "Agreed:" if self.agreed else "Agent:"
         self.speaker = Note((self.event, -1), speaker, section="story")
         self.values = Note((self.event, -1), "" if entry.by_customer else "agent said")
@@ -130,8 +131,8 @@ class _Story:
             words *= 0.5
         if not self.entry.by_customer and not self.agreed:
             values /= max(1.0, self.crowd / weights.CROWD) ** weights.LISTED
-            if not self.entry.after_tools and len(sentence.values) == 1 and sentence.values[0].type in ("id", "amount") and "you" in sentence.words or "your" in sentence.words:
-                values = max(values, weights.AGENT_VALUES if self.crowd <= 2 else 0)
+            if self.crowd <= 2 and not _YOU.isdisjoint(sentence.words) and any(value.type in ("id", "amount") for value in sentence.values):
+                values = max(values, weights.YOURS)
         names = 1.0 if self.entry.by_customer or self.agreed else weights.AGENT_NAMES
         terms = worth(sentence, words, values, names)
         facts = [record for record in records if record.type in VALUE_TYPES]
@@ -170,13 +171,14 @@ class _Story:
 
     def _labelled(self, sentence: Sentence, records: list[Record], terms: dict[str, float]) -> list[Note]:
         """A value that its sentence simply gives is shorter, and plainer, as `label: value`."""
-        if sentence.quoted or sentence.question or not _QUALIFIED.isdisjoint(sentence.cues):
+        if sentence.quoted or not sentence.values:
             return []
         notes = []
-        for value in sentence.values:
+        qualified = sentence.question or not _QUALIFIED.isdisjoint(sentence.cues)
+        for value in [value for value in sentence.values if value.label == "name"] if qualified else sentence.values:
             plain = sentence.bare and value.type in ("email", "phone", "address", "id")
             if (plain or (value.named and value.label)) and value.sense in terms and not self._replacement(value):
-                if not self.entry.by_customer and (value.type not in ("id", "amount") or sentence.depth or plain and not value.label):
+                if not self.entry.by_customer and (value.type != "id" or sentence.depth or not value.label):
                     continue
                 text = f"{label_of(value.type, value.label)}: {clean(value.text)}"
                 own = {term: terms.get(term, 0.0) for term in worth(sentence.part(value.start - sentence.start, value.end - sentence.start))}
@@ -241,6 +243,12 @@ def _follows_an_action(history: History, entry: Entry) -> bool:
     """The agent's account of an action, or of a failure, says in plain words what the call means to the customer."""
     calls = history.fold.recent("tool", "call", "approval", "lookup")
     return any(record.turn == entry.turn for record in calls)
+
+
+def _repeats_the_customer(history: History, proposal: Reading) -> bool:
+    """A read-back, in any words or language: several values, of which the customer gave at least one."""
+    values = [value for sentence in proposal.sentences for value in sentence.values]
+    return 1 < len(values) < 10 and any(("customer", value.term) in history.fold.said for value in values) and "reports" not in proposal.cues
 
 
 def _accepts(answer: Reading, proposal: Reading) -> bool:

@@ -107,7 +107,7 @@ def label_of(kind: str, key: str | None) -> str:
     label = clean(" ".join(words))
     if kind in ("id", "text", "name", "number") or kind in label.lower():
         return label or kind
-    return kind if not label or label.endswith(("ing", "ed")) else label if kind in ("amount", "phone") else f"{kind}, {label}"
+    return kind if not label or label.endswith(("ing", "ed")) else label if kind in ("amount", "phone", "quantity") else f"{label} {kind}"
 
 
 def _release(history: History, hold: Record) -> Note:

@@ -12,7 +12,7 @@ def value_worth(kind: str, text: str) -> float:
     if kind == "name":
         return weights.NAME * (1 if " " in text else weights.ONE_WORD_NAME * (0.6 if text.lower() in KNOWN else 1))
     if kind in ("date", "time"):
-        return weights.MOMENT
+        return weights.MOMENT * (0.5 if text.lower() == "today" else 1)
     if kind in ("email", "phone"):
         return weights.CONTACT
     by_type = {"id": weights.ID, "amount": weights.AMOUNT, "address": weights.ADDRESS, "text": weights.ANSWER}
