@@ -105,9 +105,9 @@ class History:
                 for old in list(self._readings)[: _MOST_READINGS // 2]:
                     del self._readings[old]
             entry = self.entries[event]
-            asked = self.reading(entry.heard).questions if entry.by_customer and entry.heard else []
+            heard = self.reading(entry.heard) if entry.by_customer and entry.heard else None
             text = entry.message.text
-            self._readings[event] = read(text, asked, self.secrets, entry.block.end if entry.block else 0) if text else _SILENCE
+            self._readings[event] = read(text, heard, self.secrets, entry.block.end if entry.block else 0) if text else _SILENCE
         return self._readings[event]
 
     def table(self, exchange: Exchange) -> rows.Table | None:

@@ -25,7 +25,7 @@ def compact(
     """The conversation within `budget` tokens, in the dialect given. One that already fits comes back unchanged."""
     packet = pack(messages, budget, model, layout=layout, counter=counter)
     if packet.overrun:
-        log.warning("the request is %d tokens over its budget: its open turn carries signed reasoning", packet.overrun)
+        log.warning("the request is %d tokens over its budget: signed reasoning and tool definitions must stay whole", packet.overrun)
     return packet.messages
 
 

@@ -17,6 +17,9 @@ def note_agent_words(scene: Scene, used_a_tool: bool) -> None:
                 if record.status in ("approved", "proposed") and not sentence.terms.keys().isdisjoint(terms_of(record.value)):
                     scene.remark(record, sentence, "agent")
                     scene.move(record, "stated", sentence)
+        if "negation" in cues or used_a_tool:
+            for claim in scene.near("customer", ("claim",), 0):
+                scene.remark(claim, sentence, "agent")
         if _is_offer(sentence, used_a_tool):
             scene.quote("commitment", "proposed", "offer", "agent", sentence)
         elif "guesses" in cues and sentence.terms and not used_a_tool:

@@ -28,6 +28,7 @@ _REJECTS = re.compile(
 )
 _REJECTED_AFTER = re.compile(r"(?i) ?(?:(?:is|was) (?:wrong|incorrect|a typo|a mistake|(?:my|our|the) old)|ではなく|じゃなく)")
 _CHANGE_FROM = re.compile(r"(?i)\b(?:chang|switch|swap|updat|mov|correct|amend|reschedul|replac|push)\w* (?:.{0,40} )?from $")
+_CORRECTING = frozenset(terms_of("wrong mistake meant typo misread old previous change scratch"))
 _GENERIC = frozenset(terms_of("number address id new correct right real actual name date amount total use make send")) | stem_class("verb")
 
 
@@ -57,11 +58,11 @@ def doubt_recent_values(scene: Scene) -> None:
     """A correction whose new value no rule recognized may still have corrected something."""
     cues = scene.reading.cues
     words = next((sentence for sentence in scene.reading.own if sentence.cues & {"corrects", "disowns"} and not sentence.question), None)
-    if words is None or "adds" in cues or not ("corrects" in cues or "hesitates" in cues or words.values):
+    if words is None or (words.bare and "changes" in words.cues) or "adds" in cues or not ("corrects" in cues or "hesitates" in cues or words.values):
         return
     given = {record.type for record in scene.records}
     for record in scene.near("customer", VALUE_TYPES, 1):
-        if record.source.event != scene.event and record.status == "current" and not record.replaces and not given - {"name", "number", "quantity"}:
+        if record.source.event != scene.event and record.status == "current" and not record.replaces and ("changes" not in cues or record.type not in ("name", "id")) and not given - {"name", "number", "quantity"}:
             scene.move(record, "stated", words)
 
 
@@ -85,14 +86,15 @@ def _note_value(scene: Scene, value: Value, sentence: Sentence, rejected: list[R
             return False
         rivals, verdict = _weigh(scene, value, sentence)
         verdict = "unsure" if verdict == "replaces" else verdict
-    elif known and known.status == "superseded" and not (scene.reading.cues & {"corrects", "changes"}):
-        return False  # mentioning the old address does not bring it back
-    elif known and known.status == "superseded":
+    elif known and known.status == "superseded":  # mentioning the old address does not in itself bring it back
         successor = scene.fold.newest(known)
-        returning = not sentence.question and not _mentions(scene, successor) and "negation" not in sentence.cues
-        if not returning:
+        if sentence.question or _mentions(scene, successor) or sentence.cues & {"negation", "disowns"}:
             return False
-        rivals, verdict = [successor], "replaces" if sentence.cues & {"corrects", "changes"} and "old" not in sentence.words else "unsure"
+        rivals, verdict = [successor], "replaces" if sentence.cues & {"corrects", "changes"} else "unsure"
+        if verdict == "unsure":
+            scene.move(successor, "stated", value)
+            _add(scene, value, sentence, "stated", about=successor)
+            return False
     else:
         rivals, verdict = _weigh(scene, value, sentence)
     if verdict == "replaces":
@@ -151,14 +153,14 @@ def _weigh_earlier(
     corrects, adds = "corrects" in cues, "adds" in sentence.cues or ("adds" in cues and "corrects" not in sentence.cues)
     if adds and not corrects and not (value.type == "name" and any(_resembles(old.value, value.text) for old in rivals[:2])):
         return [], "joins"
-    alike = [record for record in rivals if not _named_differently(scene, record, value)]
+    alike = [record for record in rivals if _resembles(record.value, value.text) and value.type == "id" and not value.label.lower() in sentence.text.lower() or not _named_differently(scene, record, value)]
     if not alike:
         near = [record for record in rivals if scene.age(record) <= NEAR]
         return (near, "unsure") if near and (corrects or "hesitates" in cues) else ([], "joins")
     likely = _most_likely(scene, value, alike, issue)
     if not likely:
         return [], "joins"
-    if sentence.question and not corrects and value.type not in ("id", *_SINGULAR) and not cues & {"requests", "hesitates"}:
+    if sentence.question and not corrects and value.type not in ("id", *_SINGULAR) and not cues & {"requests", "hesitates"} and len(scene.reading.own) == 1:
         return likely, "joins"
     if len(likely) > 1 or adds or (sentence.question and not corrects) or sentence.cues & {"unsure", "supposes"}:
         return likely, "unsure"
@@ -166,13 +168,18 @@ def _weigh_earlier(
     if value.type in ("name", "text"):  # too many things have a name for nearness to single one out
         akin = _resembles(old.value, value.text) and scene.age(old) <= NEAR
         sure = corrects and bool(value.label and old.key or scene.age(old) <= 1 and len(alike) == 1)
-        return likely, "replaces" if sure else "unsure" if cues & {"corrects", "hesitates", "no", "disowns"} or sentence.bare or akin else "joins"
+        return likely, "replaces" if sure else "unsure" if cues & {"corrects", "hesitates", "no", "disowns"} and (corrects or scene.age(old) <= NEAR) or (sentence.bare and scene.age(old) == 1 and value.label == old.key) or akin else "joins"
     starred = scene.reading.text[value.end : value.end + 2].rstrip() == "*" and "*" not in scene.reading.text[: value.start]
     if corrects or starred:
         led_up_to = "corrects" in cues_of(scene.reading.text[max(sentence.start, value.start - 20) : value.start])
         crowded = not led_up_to and sum(other.type == value.type for own in scene.reading.own for other in own.values) > 1
         in_passing = value.type not in ("id", *_SINGULAR) and "corrects" not in sentence.cues and not _shares_subject(scene, old)
-        return likely, "unsure" if crowded or (in_passing and scene.age(old) > 1) else "replaces"
+        # "My mistake, the lens check was on 23 March" may bring in a second thing, not correct the first.
+        said = scene.sentence_of(old)
+        clause = next((part for part in sentence.clauses() if value in part.values), sentence)
+        news = sentence.terms.keys() - _GENERIC - _CORRECTING - terms_of(value.text).keys() - (said.terms.keys() if said else set())
+        new_subject = value.type not in ("id", *_SINGULAR) and len(news) > 3 and not led_up_to and "corrects" not in clause.cues and not _shares_subject(scene, old)
+        return likely, "unsure" if crowded or new_subject or (in_passing and scene.age(old) > 1) else "replaces"
     if scene.age(old) > NEAR:
         return likely, "unsure"
     terse = len(sentence.terms.keys() - terms_of(f"{value.text} {value.label}").keys() - _GENERIC) <= 1

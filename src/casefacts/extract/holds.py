@@ -28,7 +28,8 @@ def note_constraints(scene: Scene) -> list[Sentence]:
 def constraint_type(words: Sentence) -> str | None:
     cues = words.cues
     withholds = cues & {"keeps", "unwanted", "none_of"} and "until" in cues and not words.question
-    if withholds or cues & {"prohibits", "pauses", "needs_leave"}:
+    pauses = "pauses" in cues and ("own_plan" not in cues or "you" in words.words)
+    if withholds or pauses or cues & {"prohibits", "needs_leave"}:
         return None if cues & {"retracts", "withdraws"} else "hold"
     if "instructs" in cues and not words.question:
         return "instruction"

@@ -3,14 +3,14 @@
 import re
 
 from casefacts.extract.values import ID_WORDS, ISSUE_WORDS, Value
-from casefacts.language.words import COURTESY, EMPTY, FUNCTION
+from casefacts.language.words import COURTESY, EMPTY, FUNCTION, KNOWN
 
 _LINE = re.compile(r"(?:[-*•] )?\**(?P<label>[^\W\d_][\w ./#-]{0,30}?)\**[ ]?[:：]\**[ \t]*(?P<value>\S.{0,80}?)[ \t.,;]*")
 _LINK = re.compile(r"\**(?: (?:is|was|are|of|should be|would be)(?: actually| now| listed as)?|'s|’s| ?[:=#]\**)? ?\(?$")
 _BEFORE = re.compile(r"(?<![\w'’])(?:[^\W\d_][\w-]{0,24} ){0,2}[^\W\d_][\w-]{0,24}$")
 _INTRODUCES = re.compile(r"(?i)\b(?:i am|i['’]?m|this is) $")
 _ASKED = re.compile(
-    r"(?:\b(?:your|the|what|which|or|and|(?:get|have|need) an?)|,) (?=((?:(?!(?:and|or)\b)[^\W\d_][\w'’-]{0,24} ?){1,4}))",
+    r"(?:\b(?:your|the|what|which|or|and|(?:get|have|need) an?)| ?,) (?=((?:(?!(?:and|or)\b)[^\W\d_][\w'’-]{0,24} ?){1,4}))",
     re.IGNORECASE,
 )
 _NOT_A_LABEL = FUNCTION - {"id", "no"} | COURTESY
@@ -52,7 +52,7 @@ def label_from_words(value: Value, before: str) -> None:
     value.named = link is not None and bool(link[0].strip(" *(")) and "of" not in link[0]
     words: list[str] = []
     for word in reversed(found[0].split(" ") if found else []):
-        if word.lower() in _NOT_A_LABEL:
+        if word.lower() in _NOT_A_LABEL or not word.replace("-", "").replace("_", "").isalpha():
             break
         words.insert(0, word)
     _label(value, " ".join(words))
@@ -69,7 +69,7 @@ def asked_for(question: str) -> list[str]:
             words.append(word)
         if words and len(words) < 4:
             labels.append(" ".join(words))
-    return list(dict.fromkeys(labels))
+    return list(dict.fromkeys(labels + ["amount"] * ("how much" in question.lower())))
 
 
 def label_from_question(answers: list[Value], asked: list[str]) -> None:
@@ -77,11 +77,15 @@ def label_from_question(answers: list[Value], asked: list[str]) -> None:
     fits = [[label for label in asked if _type_named(label) == _shape(answer)] for answer in answers]
     taken = {labels[0] for labels in fits if len(labels) == 1}
     for answer, labels in zip(answers, fits, strict=True):
+        if _shape(answer) == "id" and answer.type in ("name", "text"):
+            answer.type = "id"
         if not labels:
             open_ended = ("id", "name", None) if answer.type in ("text", "name", "number", "id") else (None,)
             labels = [label for label in asked if label not in taken and _type_named(label) in open_ended]
-            if answer.type in ("date", "time") or (answer.type != "number" and len(answers) > 1 and len(asked) > len(answers)):
+            if answer.type in ("date", "time") or len(labels) > 1 and answer.type in ("name", "text") or (answer.type != "number" and len(answers) > 1 and len(asked) > len(answers)):
                 labels = []
+        if answer.type in ("name", "text") and answer.text.lower() in KNOWN | ID_WORDS:
+            labels = [label for label in labels if _type_named(label) != "name"]  # nobody is called "Username"
         answer.named = bool(labels)
         if 0 < len(labels) < 3:
             _label(answer, " or ".join(labels))

@@ -75,7 +75,7 @@ def _judge_data(name: str, table: Table, reads: bool) -> Outcome:
         parts, text = name_parts(item.key), item.text.lower()
         if not parts:
             continue
-        is_http_error = (is_status(item) or parts[-1] == "code") and re.fullmatch(r"[45]\d\d", text) and parts[0] != "area"
+        is_http_error = (is_status(item) or parts[-1] == "code" or "http" in parts) and re.fullmatch(r"[45]\d\d", text) and parts[0] != "area"
         if (not _ERROR_KEYS.isdisjoint(parts[:1] + parts[-1:]) and text not in _NOTHING) or is_http_error:
             if not reads or item.path == f"$.{item.key}" and parts[0] != "failure":
                 return "failed"
@@ -89,7 +89,7 @@ def _judge_data(name: str, table: Table, reads: bool) -> Outcome:
             if reads and text in ("error", "timeout", "not_found", "not found"):
                 return "failed"
         elif parts[-1] in _MESSAGE_KEYS:
-            signs |= _cues(item.text)
+            signs |= _cues(item.text) | ({"explains"} if parts[-1] in ("detail", "reason", "message", "msg") else set())
         elif item.quoted and text.count(" ") < 2 and (found := _cues(item.text) & {"fails"}):
             signs |= found  # a status under a name that no rule knows
     if reads:
@@ -99,6 +99,8 @@ def _judge_data(name: str, table: Table, reads: bool) -> Outcome:
     if "status waits" in signs:
         return "stated"
     confirmed = signs & {"true", "status succeeds"}
+    if "explains" in signs and not signs & {"succeeds", "status settled"} and len(table.top) <= 3:
+        signs.add("status unclear")  # a short answer that only explains itself is seldom a success
     if not confirmed and (signs & {"fails", "false", "waits", "status unclear"} or next(all_fields(table), None) is None):
         return "stated"
     return "done"

@@ -18,6 +18,7 @@ _BULLET = re.compile(r"(?:[-*•+]|\d{1,2}[.)]|#{1,6}|>+) +")
 _MORE_SENTENCES = re.compile(r"[.!?。！？؟।].")
 _BOUNDARY_MISSED = re.compile(r"(?<=[a-z0-9)]{2}[.!?]) +(?=[a-z])(?<!\betc\. )(?<!\bapprox\. )(?<!\bno\. )(?<!\b[ds]t\. )")
 _CLAUSE_BREAK = re.compile(r"[,;，、،]\s|[，、]| [-–—] | (?=(?:but|and|so|because|though) )")
+_ANSWER_LEAD = re.compile(r"(?i)(?:(?:yes|yeah|sure|ok|okay),? )?(?:(?:it is|it['’]?s) )?")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -72,12 +73,13 @@ class Reading:
         return next((sentence for sentence in self.sentences if sentence.start <= place < sentence.end), None)
 
 
-def read(text: str, asked: list[Sentence], known_secrets: Iterable[str] = (), skip: int = 0) -> Reading:
-    """Read `text` from `skip` on. `asked` are the questions that it may be answering."""
+def read(text: str, heard: Reading | None = None, known_secrets: Iterable[str] = (), skip: int = 0) -> Reading:
+    """Read `text` from `skip` on. `heard` is the message that it may be answering."""
     if not text.isascii():
         text = _SURROGATE.sub("\ufffd", text)
-    question = " ".join(sentence.text for sentence in asked)
-    hidden = [(skip + start, skip + end) for start, end in secrets.find(text[skip:], question, known_secrets)]
+    question = " ".join(sentence.text for sentence in heard.questions) if heard else ""
+    prompt = question or (heard.sentences[-1].text if heard and heard.sentences else "")
+    hidden = [(skip + start, skip + end) for start, end in secrets.find(text[skip:], prompt, known_secrets)]
     text = secrets.hide(text, hidden)
     quoted = [(skip + start, skip + end) for start, end in quoting.quoted_spans(text[skip:])]
     spans = list(_sentence_spans(text, skip))
@@ -91,7 +93,7 @@ def read(text: str, asked: list[Sentence], known_secrets: Iterable[str] = (), sk
         reading.cues |= sentence.cues
         if (sentence.question or "solicits" in sentence.cues) and sentence.terms:
             reading.questions.append(sentence)
-    if asked:
+    if question:
         _read_answers(reading, question)
     return reading
 
@@ -151,13 +153,14 @@ def _read_answers(reading: Reading, question: str) -> None:
         if sentence.values:
             inside = {term for value in sentence.values for term in terms_of(value.text)}
             sentence.bare = len(sentence.terms.keys() - inside) <= 1 and "negation" not in sentence.cues
-            opening = [value for value in sentence.values[:1] if value.type == "name" and value.start == sentence.start]
+            opening = [value for value in sentence.values[:1] if value.type in ("name", "id") and value.start == sentence.start]
             answers += [value for value in (sentence.values if sentence.bare else opening) if not value.label]
         elif len(own) <= 4 and labels.is_bare(sentence.words):
             sentence.bare = True
-            whole = sentence.text.rstrip(".!, ")
-            if len(whole.split()) == len(sentence.terms) and not sentence.cues and (sentence is own[0] or whole[0].isupper()):
-                sentence.values = [Value("text", sentence.start, sentence.start + len(whole), whole)]
+            start = lead.end() if (lead := _ANSWER_LEAD.match(sentence.text)) else 0
+            whole = sentence.text[start:].rstrip(".!, ")
+            if whole and len(whole.split()) == len(sentence.terms) and sentence.cues <= {"yes"} and (sentence is own[0] or whole[0].isupper()):
+                sentence.values = [Value("text", sentence.start + start, sentence.start + start + len(whole), whole)]
                 answers += sentence.values
     if answers:
         labels.label_from_question(answers, labels.asked_for(question))

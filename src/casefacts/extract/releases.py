@@ -85,7 +85,7 @@ class _Words:
         may_lift = signalled or (on_subject and (near or bool(self.agreed)) and "negation" not in cues)
         put_off = cues & _NOT_NOW or (scene.reading.cues & _NOT_NOW and not cues & {"releases", "requests"})
         only_a_yes = self.agreed and sentence.bare
-        in_reach = on_subject or (is_meant_to_end(hold.value) and (self.bare_release or (near and not only_a_yes)))
+        in_reach = on_subject or (self.bare_release and near) or (is_meant_to_end(hold.value) and (self.bare_release or (near and not only_a_yes)))
         if (may_lift and in_reach and not put_off) or (near and self._may_end(hold, subject)):
             scene.move(hold, "stated", sentence)
             scene.remark(hold, sentence)
@@ -137,6 +137,8 @@ class _Words:
         matching = [hold for hold in holds if _covers(subject_of(hold.value), named)]
         if self.issue and any(hold.issue == self.issue for hold in matching):
             return [hold for hold in matching if hold.issue == self.issue]
+        if "with" in release.words and not named:  # "the pads are fine, go ahead with those"
+            matching = [hold for hold in matching if about(self.sentence.terms) <= subject_of(hold.value) | _VERBS]
         if named or retracts:
             return matching
         # A bare "go ahead" lifts only a hold that is meant to end, and only while it is still the topic.

@@ -128,7 +128,7 @@ def _opening_values(table: Table) -> Iterator[tuple[Row, Field]]:
     """In plain text, the first sentence is the tool's own voice. What follows may be anyone's."""
     top = table.rows[0]
     if not table.structured and top.fields and top.fields[0].is_prose and not top.fields[0].key:
-        for sentence in read(_QUOTATION.split(top.fields[0].text)[0], []).own[:1]:
+        for sentence in read(_QUOTATION.split(top.fields[0].text)[0]).own[:1]:
             for value in sentence.values if not sentence.cues & {"commands", "approval"} else ():
                 if value.type not in ("name", "text", "number"):
                     yield top, Field(value.label or value.type, value.text, start=(top.fields[0].start or 0) + value.start)

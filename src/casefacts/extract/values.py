@@ -108,7 +108,7 @@ _NUMERIC = {
     rf"|{_any('street_starts')} (?:{_NAME} ){{0,3}}{_NAME},? (?:n[º°o]\.? ?)?\d{{1,5}}[a-z]?{_END}"
     rf"|\d{{1,4}}(?: bis)?,? {_any('street_after_number')} (?:(?:de|du|des|la|le) |[ld]['’]){{0,2}}{_NAME}(?<!\.)(?: {_CAPITALIZED}){{0,2}}"
     rf"|[^\W\d_][\w-]{{2,30}}{_any('street_suffixes')}(?<!ring) \d{{1,4}}[a-z]?{_END})"
-    rf"(?:,? (?:{_DWELLING}|#\d{{1,5}}){_END})?(?:(?:,? {_CAPITALIZED}){{0,4}},? {_POSTCODE}{_END})?",
+    rf"(?:,? (?:{_DWELLING}|#\d{{1,5}}){_END})?(?:(?:\.?,? {{1,2}}{_CAPITALIZED}){{0,4}},? {_POSTCODE}{_END})?",
     "phone": rf"\+\d{{1,3}}(?:[ .-]?\(?\d{{1,5}}\)?){{2,6}}(?<![ .-])(?!\d)|\(\d{{2,5}}\)[ .-]?\d{{3,5}}[ .-]?\d{{3,4}}{_END}"
     rf"|(?:1[ .-])?\d{{3}}[ .-]\d{{3}}[ .-]\d{{4}}(?![\w-])|\d{{3}}-\d{{4}}(?![\w-])|0\d{{1,4}}(?:[ .-]\d{{2,8}}){{1,4}}(?<=[\d .-]{{8}})(?![\w-])",
     "quantity_": rf"{_NUMBER}{_any('units')}{_END}(?![-_/]\w)",

@@ -89,7 +89,7 @@ def _choice(own: list[Sentence]) -> Sentence | None:
 
 def _weigh(scene: Scene, own: list[Sentence], wishes: list[Sentence], earlier: list[Record]) -> tuple[Record | None, bool]:
     """The earlier wish that this message certainly replaces, and whether it bore on any."""
-    cues = {cue for sentence in own for cue in sentence.cues if cue != "adds" or not sentence.question or sentence in wishes}
+    cues = {cue for sentence in own for cue in sentence.cues if cue != "adds" or _adds_a_wish(sentence, wishes)}
     statements = [sentence for sentence in own if not sentence.question and sentence.terms]
     words = wishes[-1] if wishes else statements[-1] if statements else own[-1]
     issue = scene.issue_of(words)
@@ -118,6 +118,11 @@ def _weigh(scene: Scene, own: list[Sentence], wishes: list[Sentence], earlier: l
         scene.move(rival, "stated", words)
         scene.remark(rival, words)
     return None, bool(rivals)
+
+
+def _adds_a_wish(sentence: Sentence, wishes: list[Sentence]) -> bool:
+    """An "also" marks a second wish only in the sentence that makes it."""
+    return any(sentence.start <= wish.start < sentence.end for wish in wishes) or not (wishes or sentence.question or "negation" in sentence.cues)
 
 
 def _withdrawn(wish: Record) -> str:

@@ -12,8 +12,8 @@ from functools import lru_cache
 from casefacts.language.words import FUNCTION, KNOWN, stem
 
 _PIECE = re.compile(
-    r"([ -/:-@\[-`{-~]?)(?:([A-Z]?[a-zß-öø-ɏḀ-ỿ]+)('[a-z]{1,2}\b)?|([A-Z]+))"
-    r"|([0-9]{1,3})|( ?[!-/:-@\[-`{-~]+)\n*|( ?[^\x00-\x7f]+)|([ \t\r\n]+)|.",
+    r"([ -/:-@\[-`{-~]?)(?:([A-Z]?[a-zß-öø-ſơưșțẠ-ỹ]+)('[a-z]{1,2}\b)?|([A-Z]+))"
+    r"|[0-9]{1,3}|( ?[!-/:-@\[-`{-~]+)\n*|( ?[^\x00-\x7f]+)|([ \t\r\n]+)|.",
     re.DOTALL,
 )
 _STEMS = frozenset(map(stem, KNOWN))
@@ -25,8 +25,9 @@ _ENGLISH = frozenset(
 _JSON_MARKS = frozenset('{}[]":,')
 # (first code point, tokens per character) for everything outside ASCII.
 _SCRIPTS = (
-    (0x0080, 1.1),  # Latin signs and capitals
-    (0x0250, 2.0),
+    (0x0080, 2.0),
+    (0x00A0, 1.2),  # Latin signs and capitals
+    (0x0100, 2.0),
     (0x0370, 0.48),  # Greek
     (0x0400, 0.4),  # Cyrillic
     (0x0460, 1.2),
@@ -36,6 +37,7 @@ _SCRIPTS = (
     (0x066E, 0.6),
     (0x06F0, 1.2),
     (0x0700, 2.0),
+    (0x0800, 3.0),
     (0x0900, 0.48),  # Devanagari
     (0x0966, 1.0),
     (0x0980, 0.65),  # other Indic scripts
@@ -57,6 +59,7 @@ _SCRIPTS = (
     (0xD7B0, 3.0),
     (0xFF00, 1.3),  # full-width forms
     (0xFF5F, 2.0),
+    (0x10000, 4.0),
     (0x1F300, 2.6),  # emoji
     (0x1FB00, 4.0),
 )
@@ -84,20 +87,20 @@ def _after_space(chunk: str) -> float:
 
 def _price(text: str) -> float:
     total = 0.0
-    for lead, word, clitic, capitals, digits, marks, other, space in _PIECE.findall(text):
+    for lead, word, clitic, capitals, marks, other, space in _PIECE.findall(text):
         if word:
             total += _word(word, lead) + (0 if not clitic else 0.15 if word.lower() in FUNCTION else 1)
         elif capitals:
-            total += (1 + len(capitals) / 8 if stem(capitals.lower()) in _STEMS else max(1, 0.25 + 0.58 * len(capitals))) + _LEAD.get(lead, 0.8)
+            total += (1 + (len(capitals) > 4) if stem(capitals.lower()) in _STEMS else max(1, 0.25 + 0.58 * len(capitals))) + _LEAD.get(lead, 0.8)
         elif marks:
             total += _marks(marks.lstrip(" "))
         elif space:
             total += 1 + len(space) / 8 if len(space) > 2 else 1
         elif other:
-            rates = (_SCRIPTS[bisect(_STARTS, ord(char)) - 1][1] for char in other.lstrip(" "))
-            total += max(1, 0.2 + sum(rates)) if len(other) > 1 else max(1, sum(rates))
+            rates = [_SCRIPTS[bisect(_STARTS, ord(char)) - 1][1] for char in other.lstrip(" ")]
+            total += max(1, sum(rates) + (0 if other[0] != " " else 0.1 if rates[0] < 2 else 1))
         else:
-            total += 1 if digits.isascii() else 2
+            total += 1
     return total
 
 

@@ -19,6 +19,7 @@ MOMENT = re.compile(r"(\d{4}-\d\d-(\d\d))(?:[T ](\d\d:\d\d))?")
 _CLOCK = re.compile(r"(\d?\d):(\d\d)(?::\d\d)?")
 _DAY = re.compile(r"(?<![\d:])(\d\d?)(?![\d:])")
 _OFFERED = frozenset({"available", "stock", "active", "enabled", "eligible", "bookable"})
+_OVER = frozenset({"expired", "cancelled", "canceled", "unavailable", "sold out", "sold_out", "out_of_stock", "closed", "inactive", "failed", "refunded", "void"})
 _TOO_COMMON = 60
 
 
@@ -92,11 +93,18 @@ class Likelihoods:
         return unnamed + max(named / 2, above * (strength / self.strongest[row.parent, row.name]) ** weights.ROW_FOCUS)
 
 
+def rules_out(item: Field) -> bool:
+    """Whether a field says that its row cannot be had: `available=false`, `status=expired`."""
+    if item.text == "false":
+        return not _OFFERED.isdisjoint(name_parts(item.key))
+    return item.text.lower() in _OVER
+
+
 def extremes(table: Table) -> Iterator[tuple[str, Row, Field]]:
     """The cheapest, dearest, earliest and latest row of each list, with the words that would ask for it."""
     columns: dict[tuple[str, str], list[tuple[Row, Field]]] = defaultdict(list)
     for row in table.rows:
-        if row.listed and not any(item.text == "false" and not _OFFERED.isdisjoint(name_parts(item.key)) for item in row.fields):
+        if row.listed and not any(map(rules_out, row.fields)):
             for item in row.fields:
                 if item.text[:1].isdigit() or item.text[:1] in ("$", "€", "£"):
                     columns[row.name, item.key].append((row, item))

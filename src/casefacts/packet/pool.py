@@ -116,7 +116,7 @@ class Pool:
         for exchange in entry.exchanges if message.calls else ():
             for argument in exchange.arguments:
                 term = term_of(argument.text)
-                named.update({term: 1.0, "passed" + term: 1.0, "key " + argument.key: 1.0})
+                named.update({term: 1.0, "passed" + term: 1.0})
         aside = message.role == "user" and is_idle(history, entry)
         crowd = sum(term[0] == "=" for term in named) / weights.CROWD
         pointing = (weights.AGENT_MENTION if message.text and not entry.by_customer else 1.0) / max(1.0, crowd) ** 0.7

@@ -68,7 +68,7 @@ class Rebuild:
         lines = snapshot.opening(terms.declared, terms.recall, True, self.numbering)
         frame = snapshot.frame_cost(self.meter, lines)
         carried = cost(self._start(start, user)) - cost([user])
-        open_turn, folded_until = self._open_turn(user, rounds_from, terms.budget - frame - carried)
+        open_turn, folded_until = self._open_turn(user, rounds_from, frame, carried)
         # A large open turn may take the request past its target, but not at the cost of the whole snapshot.
         used = cost(open_turn) + carried
         least = max(min(weights.SNAPSHOT_FLOOR, terms.target), min(self.tiered + frame, terms.budget * 3 // 4))
@@ -104,14 +104,14 @@ class Rebuild:
     def _lasting(self, begin: int, end: int) -> list[Message]:
         return self.history.thread.lasting_between(begin, end)
 
-    def _open_turn(self, user: Message, rounds_from: int, room: int) -> tuple[list[Message], int]:
+    def _open_turn(self, user: Message, rounds_from: int, frame: int, carried: int) -> tuple[list[Message], int]:
         """The newest user message and as much of what follows as fits, and the position from which that is kept."""
         cost, terms = self.meter.conversation, self.terms
         least = min(cost([user]), LEAST_USER)
-        if room < least:
-            raise BudgetError(terms.budget, terms.budget - room + least)
+        if terms.budget - frame < least:
+            raise BudgetError(terms.budget, frame + least)
         binding = sum(note.cost for note in self.candidates.notes if note.tier == Tier.BINDING and note.place[0] < user.event)
-        room = max(least, room - int(min(binding, terms.budget * 0.3)))
+        room = max(least, terms.budget - frame - carried - int(min(binding, terms.budget * 0.3)))
         rest = [self._prepared(message) for message in self.order[rounds_from:]]
         starts = [0, *(position - rounds_from for position in self.history.thread.round_starts(rounds_from))]
         signed = any(message.signed for message in rest)
@@ -127,7 +127,9 @@ class Rebuild:
         # A result is read whole whenever it fits beside the least that a useful block takes.
         if cost(rest) > room - (min(LEAST_SNAPSHOT, terms.budget * weights.RESERVED_SHARE) if self.total > terms.budget else 0):
             newest = starts[-1] - first
-            allowance = max(int(min(room, terms.target) * weights.SHORTENED_SHARE) - cost(rest[:newest]), terms.budget // 4 if signed else 0)
+            # In a small budget the block needs most of the room; in a large one the unread result can have half of it.
+            share = max(int(min(room, terms.target) * weights.SHORTENED_SHARE), min(room // 2, room - weights.SNAPSHOT_FLOOR))
+            allowance = max(share - cost(rest[:newest]), terms.budget // 4 if signed else 0)
             rest[newest:] = self.shrink_round(rest[newest:], allowance)
         if cost(rest) > room and not signed:  # even the call is too large, so the block tells of it instead
             self.shortened = [entry for entry in self.shortened if entry[0] == user.event]

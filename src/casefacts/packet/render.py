@@ -9,7 +9,7 @@ from casefacts import markers
 from casefacts.packet.notes import Note, clean
 
 # Numbers give the order of lines across the block and the story, and are recall's handles. With little room, the story
-# has one only where a line of the block comes in between; with very little, there are none.
+# has one only where a line of the block comes in between; with very little there are none, and the story goes inside the block.
 Numbering: TypeAlias = Literal["all", "sparse", "none"]
 _NUMBER = re.compile(r"^( *)\d+\. ", re.MULTILINE)
 
@@ -36,7 +36,7 @@ def write(notes: list[Note], opening: list[str], issues: Mapping[str, str], numb
             story.append(_NUMBER.sub(r"\1", line) if numbering == "none" or (numbering == "sparse" and follows_the_story) else line)
         follows_the_story = note.section == "story"
     if numbering == "none":
-        lines = [_NUMBER.sub(r"\1", line) for line in lines]
+        lines, story = [*(_NUMBER.sub(r"\1", line) for line in lines), *story], []
     return markers.wrap(markers.FACTS, lines), markers.wrap(markers.SUMMARY, story) if story else ""
 
 

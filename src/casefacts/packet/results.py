@@ -10,7 +10,7 @@ from casefacts.extract.tools import Exchange
 from casefacts.language.words import name_parts, term_of, terms, terms_of
 from casefacts.packet import fields, weights
 from casefacts.packet.notes import Note, Tier, clean, merge
-from casefacts.packet.pointing import BLANK, Likelihoods, Pointing, Result
+from casefacts.packet.pointing import BLANK, Likelihoods, Pointing, Result, rules_out
 from casefacts.records.record import Record
 
 _OUTCOMES = {
@@ -69,9 +69,6 @@ class Rows:
         self.result, self.top, self.heat, self.named, self.likely = result, top, heat, pointing.by_field, likely
         self.notes: list[Note] = []
         self._heads: dict[Row, Note] = {}
-        self._passed = {
-            item.key for term in result.index.keys() & heat.keys() if "passed" + term in heat for _, item, _ in result.index[term][:4]
-        }
         # The sort of id that the agent's newest call took from this result.
         taken = (item for term in result.index.keys() & heat.keys() if "last" + term in heat for _, item, _ in result.index[term][:1])
         self._working = {item.key for item in taken if item.is_id and item.text not in {given.text for given in result.exchange.arguments}}
@@ -122,6 +119,7 @@ class Rows:
         ids = sorted((item for item in own if item.is_id and (row.listed or len(item.text) > 5)), key=lambda item: (item.key not in self._working, self._foreign(row, item)))
         plain = sorted((item for item in own if not item.is_id), key=lambda item: -self.named.get(id(item), 0) - item.is_name)
         telling = [item for item in plain if id(item) in self.named or item.is_name][:2] or plain[:1]
+        telling += [item for item in plain if rules_out(item)][:2]  # a row is never shown without its catch
         first = {id(item) for item in (ids[:1] + telling if ids else own[:_FIELDS_AT_ONCE])}
         shown = [item for item in own if id(item) in first]
         name = f"{clean(row.name)}: " if row.name and shown[0].key != row.name else ""
@@ -151,12 +149,10 @@ class Rows:
         self.notes.append(note)
 
     def _weight(self, item: Field, of_row: float) -> float:
-        """An id of a sort that the agent has passed to a tool is likely to be passed again, above all the next in a list."""
-        if not item.is_id:
-            return of_row
-        if item.key in self._working and "passed" + term_of(item.text) not in self.heat:
+        """An agent that has just looked up one id from a list is likely to look up the others."""
+        if item.is_id and item.key in self._working and "passed" + term_of(item.text) not in self.heat:
             of_row += weights.NEXT_IN_LIST / max(1.0, self.result.listed / 8)
-        return of_row * (weights.IN_DEMAND if item.key in self._passed or "key " + item.key in self.heat else 1.0)
+        return of_row
 
     def _foreign(self, row: Row, item: Field) -> tuple[bool, bool]:
         """A row's own id is the one that no other row has, and that is named for its list or is simply `id`."""

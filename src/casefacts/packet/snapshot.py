@@ -29,7 +29,7 @@ class Snapshot:
 
 
 def opening(declared: list[str], recall: bool, omits: bool, numbering: render.Numbering) -> list[str]:
-    preamble = markers.PREAMBLE + ", numbered in order" * (numbering != "none") + ("; the rest is left out." if omits else ".")
+    preamble = markers.PREAMBLE + ("." if numbering == "none" else f", numbered in order{'; the rest is left out' * omits}.")
     if recall and omits:
         preamble += f" {RECALL} gives any of them in full, by number or by search."
     return [preamble, *declared]
@@ -52,7 +52,7 @@ def take(pool: Pool, candidates: Candidates, visible: set[int], partly: dict[int
     told |= {term for event in visible - partly.keys() if event in pool.items for result in pool.items[event].results for term in result.index if term[0] == "="}
     told |= {term for note in notes if note.place[0] in partly for term in note.terms if term[1:] in partly[note.place[0]]}
     issues = _issue_headings(history, notes)
-    fixed = frame_cost(meter, [*lines, *_days(history, notes)]) + meter.count(markers.wrap(markers.SUMMARY, []))
+    fixed = frame_cost(meter, [*lines, *_days(history, notes)]) + meter.count(markers.wrap(markers.SUMMARY, [])) * (numbering != "none")
     choice = Choice(candidates, notes, told, _NUMBER_COSTS[numbering])
     chosen = choice.fill(room - fixed)
     pool.forget(choice.promise, min(visible, default=history.head), room)

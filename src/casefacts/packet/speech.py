@@ -175,10 +175,10 @@ class _Story:
             return []
         notes = []
         qualified = sentence.question or not _QUALIFIED.isdisjoint(sentence.cues)
-        for value in [value for value in sentence.values if value.label == "name"] if qualified else sentence.values:
+        for value in [value for value in sentence.values if value.label.endswith("name") and " " in value.text] if qualified else sentence.values:
             plain = sentence.bare and value.type in ("email", "phone", "address", "id")
             if (plain or (value.named and value.label)) and value.sense in terms and not self._replacement(value):
-                if not self.entry.by_customer and (value.type != "id" or sentence.depth or not value.label):
+                if not self.entry.by_customer and (value.type != "id" or sentence.depth or "your" not in sentence.words or not value.label):
                     continue
                 text = f"{label_of(value.type, value.label)}: {clean(value.text)}"
                 own = {term: terms.get(term, 0.0) for term in worth(sentence.part(value.start - sentence.start, value.end - sentence.start))}
@@ -223,7 +223,7 @@ class _Story:
         if sentence.depth and above and above[-1].depth:  # a line of a list belongs to the item above it
             needs += ((self.event, above[-1].start),)
         asked = self.history.reading(self.entry.heard).questions if self.entry.by_customer and self.entry.heard else []
-        if asked and (not sentence.terms or (sentence.bare and not any(value.type in _HARD or value.label for value in sentence.values))):
+        if asked and (not sentence.terms or (sentence.bare and not any(value.type in _HARD or value.label or (value.type == "name" and " " in value.text) for value in sentence.values))):
             needs += ((self.entry.heard, asked[-1].start),)
         return needs
 
@@ -311,7 +311,7 @@ def _quoted_notes(history: History, block: Carried, event: int, records: list[Re
 def _quoted_note(line: Line, parent: Note, number: int) -> Note:
     bare = line.text.partition("] ")[2] if line.text.startswith("[") else line.text
     tier, bonus = next(((tier, bonus) for start, tier, bonus in _QUOTED_TIERS if start.match(bare)), (Tier.OTHER, 0))
-    reading = read(line.text, [])
+    reading = read(line.text)
     terms: dict[str, float] = {}
     for sentence in reading.sentences:
         merge(terms, worth(sentence, *((0.2, 0.6) if bare.startswith("Agent:") else (0.8, 1.0))))

@@ -49,7 +49,8 @@ def status_note(history: History, record: Record) -> Note | None:
     if (record.type, record.status) not in _LABELS:
         return None
     label, tier, bonus = _LABELS[record.type, record.status]
-    label = label.replace("agent's", "customer's") if record.by == "customer" else label
+    if record.type == "guess" and record.by == "customer":  # their own words say as much, so the line adds little
+        label, bonus = label.replace("agent's", "customer's"), 1
     note = _note(record, f'{label}: "{clean(record.value)}"', tier, bonus)
     merge(note.terms, _terms(history, record.source), 1.0 if record.by == "customer" else 0.6)
     for source in later_words(history, record):
@@ -100,7 +101,7 @@ def _correction(history: History, record: Record) -> Note:
 def label_of(kind: str, key: str | None) -> str:
     """What to call a value: its own label, less the words that its type makes plain, or else its type."""
     words = [word for word in (key or "").split() if word.lower() not in ("full", "own")]
-    if "or" in words and kind in ("name", "email", "phone"):
+    if "or" in words and kind in ("name", "email", "phone", "id") and kind in " ".join(words).lower():
         return kind
     if len(words) > 1 and words[-1].lower() in ("number", "address") and (kind in ("email", "phone") or words[-2].lower() == "id"):
         words.pop()

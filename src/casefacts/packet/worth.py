@@ -11,6 +11,8 @@ _ENOUGH_WORDS = 4.0
 def value_worth(kind: str, text: str) -> float:
     if kind == "name":
         return weights.NAME * (1 if " " in text else weights.ONE_WORD_NAME * (0.6 if text.lower() in KNOWN else 1))
+    if kind == "text" and " " in text and not any(word in KNOWN for word in text.lower().split()):
+        return weights.NAME  # a name typed in lower case
     if kind in ("date", "time"):
         return weights.MOMENT * (0.5 if text.lower() == "today" else 1)
     if kind in ("email", "phone"):
