@@ -102,4 +102,6 @@ class Signer:
         for number, message in enumerate(request):
             for block in blocks(message):
                 if block["type"] == "thinking":
-                    assert self.signed[block["signature"]] == json.dumps(request[:number]), "thinking after a changed prefix"
+                    assert self.signed[block["signature"]] == json.dumps(request[:number]), (
+                        "thinking after a changed prefix"
+                    )

@@ -37,11 +37,20 @@ def said(*lines):
 
 def tools(calls, dialect="chat"):
     """One round of parallel calls, each (name, arguments, result), followed by the results."""
-    calls = [(f"call_{next(_ids)}", name, args, out if isinstance(out, str) else json.dumps(out)) for name, args, out in calls]
+    calls = [
+        (f"call_{next(_ids)}", name, args, out if isinstance(out, str) else json.dumps(out))
+        for name, args, out in calls
+    ]
     if dialect == "anthropic":
         return [
-            {"role": "assistant", "content": [{"type": "tool_use", "id": i, "name": n, "input": a} for i, n, a, _ in calls]},
-            {"role": "user", "content": [{"type": "tool_result", "tool_use_id": i, "content": out} for i, _, _, out in calls]},
+            {
+                "role": "assistant",
+                "content": [{"type": "tool_use", "id": i, "name": n, "input": a} for i, n, a, _ in calls],
+            },
+            {
+                "role": "user",
+                "content": [{"type": "tool_result", "tool_use_id": i, "content": out} for i, _, _, out in calls],
+            },
         ]
     if dialect == "responses":
         return [
@@ -90,7 +99,12 @@ def packed(messages, budget=500, question="Where do things stand?"):
 def orders(count, seed=0):
     rng = random.Random(seed)
     return [
-        {"order_id": f"SO-{50000 + n}", "item": rng.choice(TOPICS), "total": rng.randrange(1000, 9000) / 100, "status": "shipped"}
+        {
+            "order_id": f"SO-{50000 + n}",
+            "item": rng.choice(TOPICS),
+            "total": rng.randrange(1000, 9000) / 100,
+            "status": "shipped",
+        }
         for n in range(count)
     ]
 
@@ -98,21 +112,31 @@ def orders(count, seed=0):
 def long_case(seed, dialect, turns=40):
     """A seeded conversation with tool rounds of all sizes, and the words that no packet of it may lose."""
     rng = random.Random(seed)
-    old, new = (f"{rng.randrange(low, low + 400)} {street}" for low, street in ((1, "Cedar Road"), (500, "Albion Street")))
+    old, new = (
+        f"{rng.randrange(low, low + 400)} {street}" for low, street in ((1, "Cedar Road"), (500, "Albion Street"))
+    )
     hold = f"Do not ship order HX-{rng.randrange(10**5, 10**6)} until I confirm"
-    messages = said(f"The delivery address is {old}.", "Noted.", f"Sorry, I meant {new}.", "Thanks.", hold + ".", "Understood.")
+    messages = said(
+        f"The delivery address is {old}.", "Noted.", f"Sorry, I meant {new}.", "Thanks.", hold + ".", "Understood."
+    )
     for number in range(turns):
         amount = f"{rng.randrange(5, 900)}.{rng.randrange(100):02}"
         kind = rng.random()
         if kind < 0.55:
             messages += filler(1, rng.randrange(100))
         elif kind < 0.7:
-            messages += said(f"What was the charge of {rng.choice(['$', '£', '€'])}{amount} on invoice IN-{7000 + number}?", "It was a renewal.")
+            messages += said(
+                f"What was the charge of {rng.choice(['$', '£', '€'])}{amount} on invoice IN-{7000 + number}?",
+                "It was a renewal.",
+            )
         else:
             messages.append(user(f"What is the news on order SO-{50000 + rng.randrange(5)}?"))
             for _ in range(rng.randint(1, 3)):
                 sizes = [rng.choice([1, 2, 5, 120]) for _ in range(rng.randint(1, 3))]
-                messages += tools([("list_orders", {"page": rng.randrange(999)}, orders(size, rng.random())) for size in sizes], dialect)
+                messages += tools(
+                    [("list_orders", {"page": rng.randrange(999)}, orders(size, rng.random())) for size in sizes],
+                    dialect,
+                )
             messages.append(agent("It has left the warehouse."))
     return [*messages, user("Where is it going, and when?")], [hold, new]
 

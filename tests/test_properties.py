@@ -52,7 +52,9 @@ def test_ten_rounds_of_compact_on_its_own_output_lose_no_hold_and_no_correction(
     messages, planted = long_case(seed, dialect, turns=8)
     for number in range(10):
         more, _ = long_case(1000 * seed + number, dialect, turns=12)
-        messages = casefacts.compact([*messages, agent("One moment."), *more[6:-1], *filler(60), user("And now?")], budget)
+        messages = casefacts.compact(
+            [*messages, agent("One moment."), *more[6:-1], *filler(60), user("And now?")], budget
+        )
         check(messages, dialect)
         assert tokens(messages) <= budget
         assert flatten(messages).count("<CASE_FACTS>") == 1
@@ -70,7 +72,11 @@ def test_each_value_is_in_its_source(seed, dialect, budget):
     for record in records:
         source, original = record.source, messages[record.source.event - 1]
         if source.path:
-            results = [block["content"] for block in original["content"] if block["tool_use_id"] == source.call] if dialect == "anthropic" else [text_of(original)]
+            results = (
+                [block["content"] for block in original["content"] if block["tool_use_id"] == source.call]
+                if dialect == "anthropic"
+                else [text_of(original)]
+            )
             data = json.loads(results[0], parse_float=str, parse_int=str)
             for index, key in re.findall(r"\[(\d+)\]|\.(\w+)", source.path):
                 data = data[key or int(index)]
@@ -79,7 +85,9 @@ def test_each_value_is_in_its_source(seed, dialect, budget):
             assert original["content"][source.start : source.end] == record.value
 
     # And each line of the block gives only figures from the message that it cites.
-    block = text_of(case.packet(budget + 1000, tools=[casefacts.recall_tool()]).messages[0]).partition("</CASE_FACTS>")[0]
+    block = text_of(case.packet(budget + 1000, tools=[casefacts.recall_tool()]).messages[0]).partition("</CASE_FACTS>")[
+        0
+    ]
     cited = 0
     for line in block.splitlines()[2:]:
         if number := re.match(r" *(\d+)\. ", line):
@@ -104,7 +112,9 @@ def test_signed_thinking_always_follows_the_prefix_that_it_was_signed_for(statel
         return messages
 
     for turn in range(14):
-        sent = request(*([agent("Done.")] if turn else []), *filler(3, turn), user(f"What about order SO-{50000 + turn}?"))
+        sent = request(
+            *([agent("Done.")] if turn else []), *filler(3, turn), user(f"What about order SO-{50000 + turn}?")
+        )
         for size in (2, 300 if turn % 5 == 4 else 4):
             call, result = tool("list_orders", {"page": turn}, orders(size), "anthropic")
             call["content"].insert(0, signer.sign(sent))

@@ -133,7 +133,9 @@ class Case:
     def __repr__(self) -> str:
         return f"Case({self.id!r}, tenant={self.tenant!r})"
 
-    def add(self, *messages: object, id: str | None = None, at: datetime | None = None, author: str | None = None) -> list[int]:
+    def add(
+        self, *messages: object, id: str | None = None, at: datetime | None = None, author: str | None = None
+    ) -> list[int]:
         """Store messages, all or none, and return their handles. Once this returns they are on disk.
 
         Each is a dict, an SDK's message or a whole response. A second call with the same `id` adds nothing.
@@ -152,7 +154,9 @@ class Case:
                     handles.append(earlier)
                     continue
                 if earlier and key:
-                    raise InputError(f"message {arrival.place} reuses the id {shown(key)}, which another message already has")
+                    raise InputError(
+                        f"message {arrival.place} reuses the id {shown(key)}, which another message already has"
+                    )
                 events.append(history.append(arrival, now if when is None else when, by, None if earlier else own_key))
                 live.prompt.replay(events[-1])
                 handles.append(history.head)
@@ -200,7 +204,9 @@ class Case:
         max_tokens: int = recalling.PAGE_TOKENS,
     ) -> recalling.Recalled:
         """An original message by its handle, the best matches for a query, or the matches within one message."""
-        return self._ledger._read(self._scope, lambda live: recalling.recall(live.history, handle, query, page, max_tokens))
+        return self._ledger._read(
+            self._scope, lambda live: recalling.recall(live.history, handle, query, page, max_tokens)
+        )
 
     aadd = in_thread(add)
     apacket = in_thread(packet)

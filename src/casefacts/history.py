@@ -12,15 +12,15 @@ from casefacts.extract import carried, disputes, extractor, outcomes, rows, tool
 from casefacts.extract.reading import Reading, read
 from casefacts.extract.scene import Scene
 from casefacts.extract.tools import Exchange
-from casefacts.language.words import term_of
 from casefacts.extract.values import Value
+from casefacts.language.words import term_of
 from casefacts.records.events import Event
 from casefacts.records.fold import Fold
 from casefacts.records.record import Change, Record, Source, Speaker
 from casefacts.wire.intake import Arrival
 from casefacts.wire.message import Message, parse
-from casefacts.wire.tools import RECALL
 from casefacts.wire.thread import Thread
+from casefacts.wire.tools import RECALL
 
 PAUSE = 3600.0  # seconds after which "tomorrow" and an old lookup may no longer mean what they did
 _MOST_READINGS = 4000
@@ -107,7 +107,9 @@ class History:
             entry = self.entries[event]
             heard = self.reading(entry.heard) if entry.by_customer and entry.heard else None
             text = entry.message.text
-            self._readings[event] = read(text, heard, self.secrets, entry.block.end if entry.block else 0) if text else _SILENCE
+            self._readings[event] = (
+                read(text, heard, self.secrets, entry.block.end if entry.block else 0) if text else _SILENCE
+            )
         return self._readings[event]
 
     def table(self, exchange: Exchange) -> rows.Table | None:
@@ -130,7 +132,9 @@ class History:
         if old is None or new is None or term_of(new.value) == value.term or event < old.source.event:
             return None
         # The same date or number may come up again for something else; the same id or address hardly does.
-        unmistakable = value.type in ("id", "address", "email", "phone") or (value.type == "amount" and self.entries[event].turn <= new.turn + 3)
+        unmistakable = value.type in ("id", "address", "email", "phone") or (
+            value.type == "amount" and self.entries[event].turn <= new.turn + 3
+        )
         return new if unmistakable or event <= new.source.event else None
 
     def is_outdated(self, exchange: Exchange) -> bool:
@@ -138,7 +142,11 @@ class History:
         if exchange.record and exchange.record.type == "call":
             return False
         event, call_id = self._results.get((exchange.call.name, exchange.signature), ((0, ""),))[-1]
-        newer = next((other for other in self.entries[event].exchanges if other.call.id == call_id), None) if event else None
+        newer = (
+            next((other for other in self.entries[event].exchanges if other.call.id == call_id), None)
+            if event
+            else None
+        )
         return newer is not None and newer is not exchange and newer.record is None
 
     def changed_a_decision(self, exchange: Exchange) -> bool:
@@ -151,7 +159,9 @@ class History:
         if key:
             self.keys[key] = message.event
         speaker = "agent" if message.role == "assistant" else "customer"
-        heard = self._spoke["customer" if speaker == "agent" or message.role == "tool" and not message.text else "agent"]
+        heard = self._spoke[
+            "customer" if speaker == "agent" or (message.role == "tool" and not message.text) else "agent"
+        ]
         block = carried.find(message.text) if message.role == "user" and self.turn <= 1 else None
         if message.role == "user":
             self.turn += 1
@@ -189,7 +199,19 @@ class History:
         self._learn_secrets(message.text, reading.secrets)
         heard = self.reading(entry.heard) if entry.heard else None
         speaker: Speaker = "agent" if message.role == "assistant" else "customer" if message.text else "tool"
-        scene = Scene(self.fold, message.event, self.turn, entry.at, author, speaker, reading, heard, entry.heard, self.reading, self._call_of)
+        scene = Scene(
+            self.fold,
+            message.event,
+            self.turn,
+            entry.at,
+            author,
+            speaker,
+            reading,
+            heard,
+            entry.heard,
+            self.reading,
+            self._call_of,
+        )
         if entry.block:
             extractor.from_carried_block(scene, entry.block)
         for exchange, result in zip(entry.exchanges, message.results, strict=False):
@@ -211,7 +233,9 @@ class History:
         return {name: items for name, items in found.items() if items}
 
     def _call_of(self, source: Source) -> tuple[str, frozenset[str]]:
-        exchange = next(exchange for exchange in self.entries[source.event].exchanges if exchange.call.id == source.call)
+        exchange = next(
+            exchange for exchange in self.entries[source.event].exchanges if exchange.call.id == source.call
+        )
         return exchange.call.name, frozenset(item.text for item in exchange.arguments)
 
     def _learn_secrets(self, text: str, spans: Any) -> None:

@@ -21,7 +21,9 @@ def _loosely(word: str) -> str:
 
 
 _NAMES = f"{_loosely('CASE')}(?:{_GAP}|[_＿-]){{0,3}}(?:{'|'.join(map(_loosely, ('FACTS', 'SUMMARY', 'UPDATE')))})"
-IMITATION = re.compile(rf"[<＜〈]{_GAP}{{0,8}}(?P<closes>/?){_GAP}{{0,8}}(?P<name>{_NAMES})(?:[^<>＞〉\n]{{0,80}}[>＞〉])?", re.IGNORECASE)
+IMITATION = re.compile(
+    rf"[<＜〈]{_GAP}{{0,8}}(?P<closes>/?){_GAP}{{0,8}}(?P<name>{_NAMES})(?:[^<>＞〉\n]{{0,80}}[>＞〉])?", re.IGNORECASE
+)
 
 
 def wrap(marker: str, lines: list[str]) -> str:

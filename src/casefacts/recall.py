@@ -12,8 +12,8 @@ from casefacts.extract.rows import Row
 from casefacts.history import Entry, History
 from casefacts.language.words import fold, terms_of
 from casefacts.packet.estimate import weigh
-from casefacts.packet.notes import clean
 from casefacts.packet.fields import join
+from casefacts.packet.notes import clean
 from casefacts.wire.tools import RECALL
 
 PAGE_TOKENS = 1000
@@ -39,14 +39,18 @@ class Recalled:
         return f"[{self.title}{more}]\n{markers.defuse(self.text)}".rstrip()
 
 
-def recall(history: History, handle: int | str | None, query: str | None, page: int | None, max_tokens: int) -> Recalled:
+def recall(
+    history: History, handle: int | str | None, query: str | None, page: int | None, max_tokens: int
+) -> Recalled:
     page = 1 if page is None else page
     if not isinstance(page, int) or page < 1:
         raise InputError(f"page must be a whole number from 1, not {shown(page)}")
     if not isinstance(max_tokens, int) or not 20 <= max_tokens <= MOST_PAGE_TOKENS:
         raise InputError(f"max_tokens must be from 20 to {MOST_PAGE_TOKENS}, not {shown(max_tokens)}")
     if isinstance(handle, str):  # a model may quote the number, or put its search here
-        is_handle = handle.isascii() and handle.isdigit() and len(handle) < 10 and (query or int(handle) in history.entries)
+        is_handle = (
+            handle.isascii() and handle.isdigit() and len(handle) < 10 and (query or int(handle) in history.entries)
+        )
         handle, query = (int(handle), query) if is_handle else (None, query or handle)
     if handle is not None and (not isinstance(handle, int) or handle not in history.entries):
         raise InputError(f"this case has no message with the handle {shown(handle)}")
@@ -102,7 +106,11 @@ def _search(history: History, entries: list[Entry], query: str, page: int, max_t
     needles = [word.strip("#$\"'?,.") for word in phrase.split() if any(map(str.isdigit, word))]
     needles += [term for term in terms_of(query) if not any(term in needle for needle in needles)]
     needles = needles or [phrase]
-    searched = (entry for entry in entries if entry.message.role != "system" and all(x.call.name != RECALL for x in entry.exchanges))
+    searched = (
+        entry
+        for entry in entries
+        if entry.message.role != "system" and all(x.call.name != RECALL for x in entry.exchanges)
+    )
     texts = [(entry, fold(original(entry))) for entry in searched]
     rarity = {needle: math.log(2 + len(texts) / (1 + sum(needle in text for _, text in texts))) for needle in needles}
 
@@ -129,8 +137,12 @@ def _search(history: History, entries: list[Entry], query: str, page: int, max_t
         pages[-1].append((event, text))
         used += weigh(text) + 1
     lines = _page(pages, page)
-    title = f"{len(hits)} match{'' if len(hits) == 1 else 'es'}" + (f", the best {_MOST_HITS} listed" if len(hits) > _MOST_HITS else "")
-    return Recalled("\n".join(text for _, text in lines), page, len(pages), tuple(dict.fromkeys(event for event, _ in lines)), title)
+    title = f"{len(hits)} match{'' if len(hits) == 1 else 'es'}" + (
+        f", the best {_MOST_HITS} listed" if len(hits) > _MOST_HITS else ""
+    )
+    return Recalled(
+        "\n".join(text for _, text in lines), page, len(pages), tuple(dict.fromkeys(event for event, _ in lines)), title
+    )
 
 
 def _lines(history: History, entry: Entry) -> Iterator[str]:

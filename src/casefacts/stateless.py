@@ -25,7 +25,10 @@ def compact(
     """The conversation within `budget` tokens, in the dialect given. One that already fits comes back unchanged."""
     packet = pack(messages, budget, model, layout=layout, counter=counter)
     if packet.overrun:
-        log.warning("the request is %d tokens over its budget: signed reasoning and tool definitions must stay whole", packet.overrun)
+        log.warning(
+            "the request is %d tokens over its budget: signed reasoning and tool definitions must stay whole",
+            packet.overrun,
+        )
     return packet.messages
 
 
@@ -33,7 +36,12 @@ acompact = in_thread(compact)
 
 
 def pack(
-    messages: Iterable[object], budget: int, model: None = None, *, layout: Layout = "append", counter: Counter | None = None
+    messages: Iterable[object],
+    budget: int,
+    model: None = None,
+    *,
+    layout: Layout = "append",
+    counter: Counter | None = None,
 ) -> Packet:
     order = order_for(budget, layout, model=model, stateless=True)
     arrived = arrivals(history_of(messages) if isinstance(messages, dict) and "role" not in messages else messages)
@@ -59,7 +67,11 @@ def _signed_replies(raws: list[dict[str, Any]]) -> set[int]:
     replies, signed = set(), False
     for number in range(len(raws) - 1, 0, -1):
         content = raws[number].get("content")
-        kinds = {str(block.get("type")) for block in content if isinstance(block, dict)} if isinstance(content, list) else set()
+        kinds = (
+            {str(block.get("type")) for block in content if isinstance(block, dict)}
+            if isinstance(content, list)
+            else set()
+        )
         if raws[number].get("role") == "user" and "tool_result" not in kinds:
             break
         signed |= "thinking" in kinds or "redacted_thinking" in kinds

@@ -36,9 +36,13 @@ def demo() -> None:
 
 @app.command()
 def pack(
-    file: Annotated[str, typer.Argument(help="A JSON list, request body, JSON Lines or Customer:/Agent: text. - is stdin.")] = "-",
+    file: Annotated[
+        str, typer.Argument(help="A JSON list, request body, JSON Lines or Customer:/Agent: text. - is stdin.")
+    ] = "-",
     budget: Annotated[int, typer.Option(help="Tokens for the conversation.")] = DEFAULT_BUDGET,
-    layout: Annotated[Literal["append", "top"], typer.Option(help="top puts a block even on a history that fits.")] = "append",
+    layout: Annotated[
+        Literal["append", "top"], typer.Option(help="top puts a block even on a history that fits.")
+    ] = "append",
     as_json: AsJson = False,
 ) -> None:
     """Print a saved conversation as the request that casefacts would send."""
@@ -46,7 +50,9 @@ def pack(
         raise InputError("give a file, or pipe a transcript in")
     name = "standard input" if file == "-" else file
     try:
-        packet = stateless.pack(transcript.read(sys.stdin.buffer.read() if file == "-" else Path(file).read_bytes()), budget, layout=layout)
+        packet = stateless.pack(
+            transcript.read(sys.stdin.buffer.read() if file == "-" else Path(file).read_bytes()), budget, layout=layout
+        )
     except OSError as error:
         raise InputError(f"{name}: {error.strerror}") from None
     except InputError as error:
@@ -64,15 +70,24 @@ def pack(
 
 
 @app.command()
-def cases(db: Database, tenant: Annotated[str | None, typer.Option(help="Only this tenant's.")] = None, as_json: AsJson = False) -> None:
+def cases(
+    db: Database,
+    tenant: Annotated[str | None, typer.Option(help="Only this tenant's.")] = None,
+    as_json: AsJson = False,
+) -> None:
     """List the cases in a ledger, the most recently active first."""
     with open_existing(db) as ledger:
         found = ledger.cases(tenant)
     if as_json:
         terminal.write_json([{**asdict(case), "updated": case.updated.isoformat(timespec="seconds")} for case in found])
         return
-    rows = [[case.id, case.tenant, case.customer or "-", str(case.messages), f"{case.updated:%Y-%m-%d %H:%M}"] for case in found]
-    terminal.write(terminal.table([["CASE", "TENANT", "CUSTOMER", "MESSAGES", "UPDATED (UTC)"], *rows]) if rows else "No cases.")
+    rows = [
+        [case.id, case.tenant, case.customer or "-", str(case.messages), f"{case.updated:%Y-%m-%d %H:%M}"]
+        for case in found
+    ]
+    terminal.write(
+        terminal.table([["CASE", "TENANT", "CUSTOMER", "MESSAGES", "UPDATED (UTC)"], *rows]) if rows else "No cases."
+    )
 
 
 @app.command()
@@ -87,17 +102,28 @@ def show(
     with open_existing(db) as ledger:
         state = ledger.case(case, tenant=tenant).state()
     if not state.event:
-        raise InputError(f"{db} has no case {shown(case)} in tenant {shown(tenant)}; `casefacts cases` lists those that it has")
+        raise InputError(
+            f"{db} has no case {shown(case)} in tenant {shown(tenant)}; `casefacts cases` lists those that it has"
+        )
     if as_json:
         terminal.write_json(state.to_dict())
         return
     minor = [] if everything else [r for r in state.records if r.type in ("field", "remark") and r.status != "disputed"]
     rows = [
-        [str(r.source.event), r.kind, r.status, r.by, r.issue or "-", f"{r.key or r.type}: {r.value}" if r.kind == "fact" else r.value]
+        [
+            str(r.source.event),
+            r.kind,
+            r.status,
+            r.by,
+            r.issue or "-",
+            f"{r.key or r.type}: {r.value}" if r.kind == "fact" else r.value,
+        ]
         for r in state.records
         if r not in minor
     ]
-    terminal.write(terminal.table([["FROM", "KIND", "STATUS", "BY", "ISSUE", "VALUE"], *rows]) if rows else "No records.")
+    terminal.write(
+        terminal.table([["FROM", "KIND", "STATUS", "BY", "ISSUE", "VALUE"], *rows]) if rows else "No records."
+    )
     if minor:
         terminal.write(f"\n{len(minor)} more records (tools' fields, side remarks): add --all.")
 

@@ -40,7 +40,9 @@ def run() -> None:
         verdicts.add_row(name, *(Text("kept", "green") if words in text else Text("lost", "red") for text in texts))
     console.print(verdicts)
     tokens = packet.tokens
-    console.print(f"The packet's tokens: facts {tokens.facts}, summary {tokens.summary}, turns {tokens.turns}. No model was called.")
+    console.print(
+        f"The packet's tokens: facts {tokens.facts}, summary {tokens.summary}, turns {tokens.turns}. No model was called."
+    )
 
 
 def _tokens(messages: list[Any]) -> int:

@@ -29,7 +29,11 @@ class Carried:
 def find(text: str) -> Carried | None:
     """The block at the very start of a message, if it has the form that casefacts writes."""
     block = _BLOCK.match(text)
-    if block is None or not block["facts"].startswith(markers.PREAMBLE) or markers.imitates(block["facts"] + (block["story"] or "")):
+    if (
+        block is None
+        or not block["facts"].startswith(markers.PREAMBLE)
+        or markers.imitates(block["facts"] + (block["story"] or ""))
+    ):
         return None
     numbered: list[tuple[int, Line]] = []
     for section in ("facts", "story") if block["story"] else ("facts",):

@@ -14,7 +14,9 @@ def note_agent_words(scene: Scene, used_a_tool: bool) -> None:
         cues = sentence.cues
         if "reversal" in cues:
             for record in (*scene.near("tool", ("approval",), 10**9), *scene.near("agent", ("offer",), 4)):
-                if record.status in ("approved", "proposed") and not sentence.terms.keys().isdisjoint(terms_of(record.value)):
+                if record.status in ("approved", "proposed") and not sentence.terms.keys().isdisjoint(
+                    terms_of(record.value)
+                ):
                     scene.remark(record, sentence, "agent")
                     scene.move(record, "stated", sentence)
         if "negation" in cues or used_a_tool:
@@ -32,11 +34,15 @@ def _is_offer(sentence: Sentence, used_a_tool: bool) -> bool:
     cues = sentence.cues
     if "promises" in cues:
         return True
-    worth_something = "remedy" in cues or ("gives" in cues and any(value.type in ("amount", "percent") for value in sentence.values))
-    if not worth_something or used_a_tool and "offers" not in cues:
+    worth_something = "remedy" in cues or (
+        "gives" in cues and any(value.type in ("amount", "percent") for value in sentence.values)
+    )
+    if not worth_something or (used_a_tool and "offers" not in cues):
         return False
-    refusal = "negation" in cues and not any("offers" in part.cues and "negation" not in part.cues for part in sentence.clauses())
-    return not refusal and ("offers" in cues or "approval" in cues and not sentence.question)
+    refusal = "negation" in cues and not any(
+        "offers" in part.cues and "negation" not in part.cues for part in sentence.clauses()
+    )
+    return not refusal and ("offers" in cues or ("approval" in cues and not sentence.question))
 
 
 def _note_values(scene: Scene, sentence: Sentence) -> None:
@@ -44,9 +50,18 @@ def _note_values(scene: Scene, sentence: Sentence) -> None:
     for value in sentence.values:
         if value.type in ("name", "number", "text", "quantity"):
             continue
-        if ("customer", value.term) not in scene.fold.said and ("agent", value.term) not in scene.fold.said:
+        if all((by, value.term) not in scene.fold.said for by in ("customer", "agent", "tool")):
             issue = scene.issue_named(value)
-            scene.add("fact", "stated", value.type, value.text, "agent", scene.span(value), key=value.label or None, issue=issue)
+            scene.add(
+                "fact",
+                "stated",
+                value.type,
+                value.text,
+                "agent",
+                scene.span(value),
+                key=value.label or None,
+                issue=issue,
+            )
 
 
 def weigh_reply_to_guess(scene: Scene) -> None:
@@ -64,14 +79,21 @@ def weigh_reply_to_guess(scene: Scene) -> None:
             continue
         questions = scene.heard.questions if scene.heard else []
         # A yes or no answers the guess only if nothing else was asked.
-        asked_else = any(len(question.terms) > 2 and subject.keys().isdisjoint(question.terms) for question in questions)
+        asked_else = any(
+            len(question.terms) > 2 and subject.keys().isdisjoint(question.terms) for question in questions
+        )
         alone = len([other for other in guesses if scene.age(other) <= 1]) == 1 and not asked_else
         if "unsure" in cues:
             scene.remark(guess, next(sentence for sentence in own if "unsure" in sentence.cues))
         elif "no" in first.cues:
             scene.move(guess, "superseded" if alone else "stated", first)
             scene.remark(guess, own[1] if len(own) > 1 and not first.terms else first)
-        elif alone and "negation" not in first.cues and "unsure" not in first.cues and ("affirms" in first.cues or (questions and "yes" in first.cues)):
+        elif (
+            alone
+            and "negation" not in first.cues
+            and "unsure" not in first.cues
+            and ("affirms" in first.cues or (questions and "yes" in first.cues))
+        ):
             scene.move(guess, "current", first)
         elif words := about or next((s for s in own if _may_answer(s, guess.value)), None):
             scene.move(guess, "stated", words)
@@ -83,13 +105,25 @@ def _may_answer(sentence: Sentence, guess: str) -> bool:
         return False
     plain_yes = "yes" in sentence.cues and sentence.words[0] not in ("ok", "okay", "alright", "right", "fine", "great")
     rival = any(value.type in VALUE_TYPES[:-1] for value in sentence.values) and not guess[1:].islower()
-    return plain_yes or rival or ("describes" in sentence.cues and "negation" not in sentence.cues) or bool(sentence.cues & {"corrects", "affirms"}) or "actually" in sentence.words or not sentence.english
+    return (
+        plain_yes
+        or rival
+        or ("describes" in sentence.cues and "negation" not in sentence.cues)
+        or bool(sentence.cues & {"corrects", "affirms"})
+        or "actually" in sentence.words
+        or not sentence.english
+    )
 
 
 def note_suppositions(scene: Scene) -> None:
     """What the customer only thinks, or has heard, is as unconfirmed as the agent's guess."""
     for sentence in scene.reading.own:
-        if "supposes" in sentence.cues and len(sentence.terms) > 1 and not sentence.question and not sentence.cues & _WISHING:
+        if (
+            "supposes" in sentence.cues
+            and len(sentence.terms) > 1
+            and not sentence.question
+            and not sentence.cues & _WISHING
+        ):
             scene.quote("fact", "unconfirmed", "guess", "customer", sentence)
 
 

@@ -20,7 +20,11 @@ _AMBIGUOUS = STATUS_KEYS | values.MONEY_WORDS | {"date", "time", "value"}
 
 def weigh_disputes(scene: Scene) -> None:
     """It takes more than two different numbers: someone cites their own evidence, or says that the two disagree."""
-    fields = [field for field in scene.near("tool", ("field",), NEAR) if field.status == "current" and "[" not in str(field.key)]
+    fields = [
+        field
+        for field in scene.near("tool", ("field",), NEAR)
+        if field.status == "current" and "[" not in str(field.key)
+    ]
     if not fields:
         return
     disagreement = "disagrees" in scene.reading.cues
@@ -33,8 +37,18 @@ def weigh_disputes(scene: Scene) -> None:
             continue
         alike = [field for field in fields if _same_measure(field, record) and not apart(field.issue, record.issue)]
         if len(alike) > 1:  # then the one that the agent passed on
-            spoken = {values.figure(value.text) for reading in (scene.reading, scene.heard) if reading for own in reading.own for value in own.values}
-            alike = [field for field in alike if values.figure(field.value) in spoken] if all(_differ(f.value, record) for f in alike) else []
+            spoken = {
+                values.figure(value.text)
+                for reading in (scene.reading, scene.heard)
+                if reading
+                for own in reading.own
+                for value in own.values
+            }
+            alike = (
+                [field for field in alike if values.figure(field.value) in spoken]
+                if all(_differ(f.value, record) for f in alike)
+                else []
+            )
         alone = sum(other.type == record.type for other in said) == 1
         if len(alike) == 1 and alone and alike[0].status == "current" and _differ(alike[0].value, record):
             _dispute(scene, alike[0], record)
@@ -60,16 +74,31 @@ def _last_word(field: Record) -> str:
 
 def _between_tools(scene: Scene, fields: list[Record], disagreement: bool) -> None:
     """The same field of the same thing, read in one turn from two different tools."""
-    fields = [field for field in fields if scene.age(field) == 0 and _last_word(field) not in _UNSPECIFIC and "." not in str(field.key)]
+    fields = [
+        field
+        for field in fields
+        if scene.age(field) == 0 and _last_word(field) not in _UNSPECIFIC and "." not in str(field.key)
+    ]
     for number, new in enumerate(fields):
         ambiguous = len(name_parts(str(new.key))) == 1 and _last_word(new) in _AMBIGUOUS
         kind = values.type_of(new.value)
-        alike = [old for old in fields if values.type_of(old.value) == kind] if disagreement and kind in _COMPARED else []
+        alike = (
+            [old for old in fields if values.type_of(old.value) == kind] if disagreement and kind in _COMPARED else []
+        )
         for old in fields[number + 1 :]:
             both_told = scene.speaker == "agent" and old.value in scene.reading.text and new.value in scene.reading.text
-            if ambiguous and not disagreement and not (both_told and kind in _COMPARED and "quotes_record" in scene.reading.cues):
+            if (
+                ambiguous
+                and not disagreement
+                and not (both_told and kind in _COMPARED and "quotes_record" in scene.reading.cues)
+            ):
                 continue
-            if (old.key == new.key or (len(alike) == 2 and old in alike)) and old.value != new.value and old.status == new.status == "current" and scene.rivals(old, new):
+            if (
+                (old.key == new.key or (len(alike) == 2 and old in alike))
+                and old.value != new.value
+                and old.status == new.status == "current"
+                and scene.rivals(old, new)
+            ):
                 _dispute(scene, old, new)
 
 
@@ -77,14 +106,22 @@ def _same_measure(field: Record, said: Record) -> bool:
     kind, parts = values.type_of(field.value), name_parts(str(field.key))
     if said.type == "quantity":
         unit = values.unit_of("quantity", said.value)
-        return kind in ("number", "quantity") and unit in (values.unit_of("quantity", field.value), *terms_of(" ".join(parts)))
-    return kind == said.type or (kind == "number" and said.type == "amount" and not values.MONEY_WORDS.isdisjoint(parts))
+        return kind in ("number", "quantity") and unit in (
+            values.unit_of("quantity", field.value),
+            *terms_of(" ".join(parts)),
+        )
+    return kind == said.type or (
+        kind == "number" and said.type == "amount" and not values.MONEY_WORDS.isdisjoint(parts)
+    )
 
 
 def _differ(text: str, said: Record) -> bool:
     if said.type in ("date", "time"):
         # These are not parsed, so they differ for certain only if one has a number that the other lacks entirely.
-        one, other = ({int(part) % 12 if said.type == "time" else int(part) for part in values.DIGITS.findall(t)} for t in (text, said.value))
+        one, other = (
+            {int(part) % 12 if said.type == "time" else int(part) for part in values.DIGITS.findall(t)}
+            for t in (text, said.value)
+        )
         return bool(one and other) and not (one <= other or other <= one)
     digits = [values.figure(figure).replace(".", "").rstrip("0") for figure in (text, said.value)]  # 24950 may be cents
     return all(digits) and digits[0] != digits[1]

@@ -58,10 +58,14 @@ def _separate(sentence: Sentence) -> list[Sentence]:
     starts = [
         clause
         for clause in sentence.clauses()
-        if clause.terms and (constraint_type(clause) or clause.cues & {"releases", "requests"}) and "later" not in clause.cues
+        if clause.terms
+        and (constraint_type(clause) or clause.cues & {"releases", "requests"})
+        and "later" not in clause.cues
     ]
     if len(starts) < 2:
         return [sentence]
     edges = [0, *(clause.start - sentence.start for clause in starts[1:]), len(sentence.text)]
-    parts = [sentence.part(start, start + len(sentence.text[start:end].rstrip(" ,;"))) for start, end in pairwise(edges)]
+    parts = [
+        sentence.part(start, start + len(sentence.text[start:end].rstrip(" ,;"))) for start, end in pairwise(edges)
+    ]
     return [part for part, first in zip(parts, starts, strict=True) if constraint_type(first)] or [sentence]

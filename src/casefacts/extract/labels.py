@@ -3,17 +3,22 @@
 import re
 
 from casefacts.extract.values import ID_WORDS, ISSUE_WORDS, Value
+from casefacts.language.cues import word_class
 from casefacts.language.words import COURTESY, EMPTY, FUNCTION, KNOWN
 
-_LINE = re.compile(r"(?:[-*•] )?\**(?P<label>[^\W\d_][\w ./#-]{0,30}?)\**[ ]?[:：]\**[ \t]*(?P<value>\S.{0,80}?)[ \t.,;]*")
-_LINK = re.compile(r"\**(?: (?:is|was|are|of|should be|would be)(?: actually| now| listed as)?|'s|’s| ?[:=#]\**)? ?\(?$")
+_LINE = re.compile(
+    r"(?:[-*•] )?\**(?P<label>[^\W\d_][\w ./#-]{0,30}?)\**[ ]?[:：]\**[ \t]*(?P<value>\S.{0,80}?)[ \t.,;]*"
+)
+_LINK = re.compile(
+    r"\**(?: (?:is|was|are|of|should be|would be)(?: actually| now| listed as)?|'s|’s| ?[:=#]\**)? ?\(?$"
+)
 _BEFORE = re.compile(r"(?<![\w'’])(?:[^\W\d_][\w-]{0,24} ){0,2}[^\W\d_][\w-]{0,24}$")
 _INTRODUCES = re.compile(r"(?i)\b(?:i am|i['’]?m|this is) $")
 _ASKED = re.compile(
     r"(?:\b(?:your|the|what|which|or|and|(?:get|have|need) an?)| ?,) (?=((?:(?!(?:and|or)\b)[^\W\d_][\w'’-]{0,24} ?){1,4}))",
     re.IGNORECASE,
 )
-_NOT_A_LABEL = FUNCTION - {"id", "no"} | COURTESY
+_NOT_A_LABEL = FUNCTION - {"id", "no"} | COURTESY | word_class("telling")
 _PHONE_WORDS = frozenset({"phone", "mobile", "cell", "telephone", "tel", "landline", "whatsapp"})
 _TYPE_WORDS = {
     "email": frozenset({"email", "e-mail", "mail"}),
@@ -82,7 +87,11 @@ def label_from_question(answers: list[Value], asked: list[str]) -> None:
         if not labels:
             open_ended = ("id", "name", None) if answer.type in ("text", "name", "number", "id") else (None,)
             labels = [label for label in asked if label not in taken and _type_named(label) in open_ended]
-            if answer.type in ("date", "time") or len(labels) > 1 and answer.type in ("name", "text") or (answer.type != "number" and len(answers) > 1 and len(asked) > len(answers)):
+            if (
+                answer.type in ("date", "time")
+                or (len(labels) > 1 and answer.type in ("name", "text"))
+                or (answer.type != "number" and len(answers) > 1 and len(asked) > len(answers))
+            ):
                 labels = []
         if answer.type in ("name", "text") and answer.text.lower() in KNOWN | ID_WORDS:
             labels = [label for label in labels if _type_named(label) != "name"]  # nobody is called "Username"
@@ -115,5 +124,9 @@ def _label(value: Value, label: str) -> None:
         digits = sum(map(str.isdigit, value.text))
         if named == "phone" and digits >= 7 and not any(map(str.isalpha, value.text)):
             value.type = "phone"
-        elif named == "id" and digits > 2 and (value.type != "phone" or not ISSUE_WORDS.isdisjoint(label.lower().split())):
+        elif (
+            named == "id"
+            and digits > 2
+            and (value.type != "phone" or not ISSUE_WORDS.isdisjoint(label.lower().split()))
+        ):
             value.type = "id"

@@ -11,14 +11,34 @@ from casefacts.wire.message import Result
 
 Outcome = Literal["done", "failed", "unknown", "stated"]
 _READS, _READINGS, _VERBS = word_class("reads"), word_class("readings"), word_class("verb")
-STATUS_KEYS = frozenset({"status", "state", "result", "outcome", "decision", "verdict", "estado", "statut", "resultado", "esito", "stato", "ergebnis"})
-_ERROR_KEYS = frozenset({"error", "errors", "err", "exception", "fault", "failure", "failed", "fehler", "erreur", "erro"})
+STATUS_KEYS = frozenset(
+    {
+        "status",
+        "state",
+        "result",
+        "outcome",
+        "decision",
+        "verdict",
+        "estado",
+        "statut",
+        "resultado",
+        "esito",
+        "stato",
+        "ergebnis",
+    }
+)
+_ERROR_KEYS = frozenset(
+    {"error", "errors", "err", "exception", "fault", "failure", "failed", "fehler", "erreur", "erro"}
+)
 _OK_KEYS = frozenset({"ok", "success", "succeeded", "successful"})
 _MESSAGE_KEYS = frozenset({"message", "detail", "reason", "msg", "code", "title", "value", "response"})
 _FINE = frozenset({"200", "201", "202", "204", "active", "live", "frozen", "void", "true"})
 _NOTHING = frozenset({"", "null", "false", "[]", "0", "none"})
 _PARTICIPLE = re.compile(r"(?i)\b[a-z]{3,20}ed\b")
 _REFERENCE = re.compile(r"\b[A-Z]{2,5}-?\d{4,}")
+_NO_TROUBLE = re.compile(
+    r"(?i)\b(?:no|without|0|zero) (?:errors?|failures?|failed|problems?|warnings?)\b|\b(?:errors?|failures?|failed)[:=] ?(?:0|none)\b"
+)
 _ERROR_OPENING = re.compile(
     r"\W{0,3}(?:(?i:error|err\b|fail|fatal|exception|traceback|not found|no such|invalid|unable|cannot|could not|timed? ?out)"
     r"|\w{0,40}(?:Error|Exception)\b|(?i:(?:http(?:/\d\.\d)?|status|code)\W{0,2})?[45]\d\d(?:[ :-]{1,3}(?:[A-Z]|\d\.\d)|$))"
@@ -55,13 +75,26 @@ def _cues(text: str) -> set[str]:
 def _judge_text(text: str, reads: bool) -> Outcome:
     if _ERROR_OPENING.match(text) or text.lower() == "false":
         return "failed"
+    text = _NO_TROUBLE.sub("", text[:400]) or "ok"
     cues = _cues(text)
     if reads:  # what a lookup reports may be a failure of something else
-        return "failed" if "fails" in cues and len(text) < 80 and "\n" not in text and "succeeds" not in cues else "done"
-    opening = _cues(re.split(r"[.;\n] ", text[:300])[0])
+        return (
+            "failed" if "fails" in cues and len(text) < 80 and "\n" not in text and "succeeds" not in cues else "done"
+        )
+    opening = _cues(re.split(r"[.,;] |\n| but | and ", text)[0])
     if "fails" in cues:
         return "stated" if "succeeds" in opening and "fails" not in opening else "failed"
-    return "done" if "waits" not in cues and ("succeeds" in cues or _PARTICIPLE.search(text[:80]) or _REFERENCE.search(text[:80]) or " " not in text and any(map(str.isalnum, text))) else "stated"
+    return (
+        "done"
+        if "waits" not in cues
+        and (
+            "succeeds" in cues
+            or _PARTICIPLE.search(text[:80])
+            or _REFERENCE.search(text[:80])
+            or (" " not in text and any(map(str.isalnum, text)))
+        )
+        else "stated"
+    )
 
 
 def _judge_data(name: str, table: Table, reads: bool) -> Outcome:
@@ -75,9 +108,13 @@ def _judge_data(name: str, table: Table, reads: bool) -> Outcome:
         parts, text = name_parts(item.key), item.text.lower()
         if not parts:
             continue
-        is_http_error = (is_status(item) or parts[-1] == "code" or "http" in parts) and re.fullmatch(r"[45]\d\d", text) and parts[0] != "area"
+        is_http_error = (
+            (is_status(item) or parts[-1] == "code" or "http" in parts)
+            and re.fullmatch(r"[45]\d\d", text)
+            and parts[0] != "area"
+        )
         if (not _ERROR_KEYS.isdisjoint(parts[:1] + parts[-1:]) and text not in _NOTHING) or is_http_error:
-            if not reads or item.path == f"$.{item.key}" and parts[0] != "failure":
+            if not reads or (item.path == f"$.{item.key}" and parts[0] != "failure"):
                 return "failed"
         elif text == "false" and (parts[-1] in _OK_KEYS or (not reads and stem(parts[-1]) in acts)):
             return "failed"
@@ -85,7 +122,11 @@ def _judge_data(name: str, table: Table, reads: bool) -> Outcome:
             signs.add(text if parts[-1] in _OK_KEYS or parts[-1].endswith(("ed", "sent")) else "")
         elif is_status(item) and not (parts == ("state",) and len(text) == 2 and text != "ok"):
             found = _cues(item.text) & {"fails", "waits", "succeeds"}
-            signs |= {"status " + cue for cue in found or ["succeeds" if text in _FINE else "settled" if _PARTICIPLE.search(text) else "unclear"]}
+            signs |= {
+                "status " + cue
+                for cue in found
+                or ["succeeds" if text in _FINE else "settled" if _PARTICIPLE.search(text) else "unclear"]
+            }
             if reads and text in ("error", "timeout", "not_found", "not found"):
                 return "failed"
         elif parts[-1] in _MESSAGE_KEYS:
@@ -94,13 +135,17 @@ def _judge_data(name: str, table: Table, reads: bool) -> Outcome:
             signs |= found  # a status under a name that no rule knows
     if reads:
         return "done"
-    if "status fails" in signs and not any(stem(word) in acts for item in table.top if is_status(item) for word in name_parts(item.text)):
+    if "status fails" in signs and not any(
+        stem(word) in acts for item in table.top if is_status(item) for word in name_parts(item.text)
+    ):
         return "failed"
     if "status waits" in signs:
         return "stated"
     confirmed = signs & {"true", "status succeeds"}
     if "explains" in signs and not signs & {"succeeds", "status settled"} and len(table.top) <= 3:
         signs.add("status unclear")  # a short answer that only explains itself is seldom a success
-    if not confirmed and (signs & {"fails", "false", "waits", "status unclear"} or next(all_fields(table), None) is None):
+    if not confirmed and (
+        signs & {"fails", "false", "waits", "status unclear"} or next(all_fields(table), None) is None
+    ):
         return "stated"
     return "done"

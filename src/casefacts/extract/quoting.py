@@ -13,7 +13,9 @@ _REST_IS_QUOTED = re.compile(
     )[ \t\r]{0,8}$""",
     re.IGNORECASE | re.MULTILINE | re.VERBOSE,
 )
-_QUOTED_LINE = re.compile(r"^[ \t]{0,8}(?:>.*|on .{4,200} wrote:\r?|sent from my .{1,40})$", re.IGNORECASE | re.MULTILINE)
+_QUOTED_LINE = re.compile(
+    r"^[ \t]{0,8}(?:>.*|on .{4,200} wrote:\r?|sent from my .{1,40})$", re.IGNORECASE | re.MULTILINE
+)
 _SIGN_OFF = re.compile(
     r"""(?<=\n)[ \t]{0,8}(?:--|(?:(?:kind|best|warm|warmest)[ ])?regards|best(?:[ ]wishes)?|(?:yours[ ])?(?:sincerely|faithfully)
     |(?:many[ ])?thanks(?=,)|thank[ ]you(?=,)|cheers(?=,)|mit[ ]freundlichen[ ]grüßen|viele[ ]grüße|cordialement|saludos|atentamente|atenciosamente)

@@ -16,7 +16,9 @@ MOST_SENTENCES = 400  # of a longer message the start and the end are read; reca
 _LINE = re.compile(r"[^\n\r\u2028\u2029\x0b\x0c\x85]+")
 _BULLET = re.compile(r"(?:[-*•+]|\d{1,2}[.)]|#{1,6}|>+) +")
 _MORE_SENTENCES = re.compile(r"[.!?。！？؟।].")
-_BOUNDARY_MISSED = re.compile(r"(?<=[a-z0-9)]{2}[.!?]) +(?=[a-z])(?<!\betc\. )(?<!\bapprox\. )(?<!\bno\. )(?<!\b[ds]t\. )")
+_BOUNDARY_MISSED = re.compile(
+    r"(?<=[a-z0-9)]{2}[.!?]) +(?=[a-z])(?<!\betc\. )(?<!\bapprox\. )(?<!\bno\. )(?<!\b[ds]t\. )"
+)
 _CLAUSE_BREAK = re.compile(r"[,;，、،]\s|[，、]| [-–—] | (?=(?:but|and|so|because|though) )")
 _ANSWER_LEAD = re.compile(r"(?i)(?:(?:yes|yeah|sure|ok|okay),? )?(?:(?:it is|it['’]?s) )?")
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -41,7 +43,9 @@ class Sentence:
         """Whether the English cues can be trusted to have noticed what it says."""
         words = [word for word in self.words if word not in PAUSES and not word.isdigit()]
         english = sum(word in KNOWN and word not in FOREIGN for word in words)
-        return english > sum(word in FOREIGN or not word.isascii() for word in words) or (len(words) < 3 and self.text.isascii())
+        return english > sum(word in FOREIGN or not word.isascii() for word in words) or (
+            len(words) < 3 and self.text.isascii()
+        )
 
     def clauses(self) -> list["Sentence"]:
         edges = [0, *(place for match in _CLAUSE_BREAK.finditer(self.text) for place in match.span()), len(self.text)]
@@ -93,7 +97,7 @@ def read(text: str, heard: Reading | None = None, known_secrets: Iterable[str] =
         reading.cues |= sentence.cues
         if (sentence.question or "solicits" in sentence.cues) and sentence.terms:
             reading.questions.append(sentence)
-    if question:
+    if heard:  # a name or a code may also come unasked, on a line of its own
         _read_answers(reading, question)
     return reading
 
@@ -150,17 +154,37 @@ def _read_answers(reading: Reading, question: str) -> None:
     for sentence in own:
         if sentence.question or secrets.HIDDEN in sentence.text:
             continue
-        if sentence.values:
+        if sentence.values and question:
             inside = {term for value in sentence.values for term in terms_of(value.text)}
             sentence.bare = len(sentence.terms.keys() - inside) <= 1 and "negation" not in sentence.cues
-            opening = [value for value in sentence.values[:1] if value.type in ("name", "id") and value.start == sentence.start]
+            opening = [
+                value for value in sentence.values[:1] if value.type in ("name", "id") and value.start == sentence.start
+            ]
             answers += [value for value in (sentence.values if sentence.bare else opening) if not value.label]
-        elif len(own) <= 4 and labels.is_bare(sentence.words):
+        elif (
+            not sentence.values
+            and len(own) <= 4
+            and labels.is_bare(sentence.words)
+            and (question or _is_a_name(sentence))
+        ):
             sentence.bare = True
             start = lead.end() if (lead := _ANSWER_LEAD.match(sentence.text)) else 0
             whole = sentence.text[start:].rstrip(".!, ")
-            if whole and len(whole.split()) == len(sentence.terms) and sentence.cues <= {"yes"} and (sentence is own[0] or whole[0].isupper()):
+            if (
+                whole
+                and len(whole.split()) == len(sentence.terms)
+                and sentence.cues <= {"yes"}
+                and (sentence is own[0] or whole[0].isupper())
+            ):
                 sentence.values = [Value("text", sentence.start + start, sentence.start + start + len(whole), whole)]
                 answers += sentence.values
     if answers:
         labels.label_from_question(answers, labels.asked_for(question))
+
+
+def _is_a_name(sentence: Sentence) -> bool:
+    return (
+        sentence.text[0].isupper()
+        and len(sentence.words) == 2
+        and not any(word in KNOWN or word in PAUSES for word in sentence.words)
+    )

@@ -82,10 +82,16 @@ class _Words:
             return
         near = age <= NEAR and scene.sentence_of(hold) is not None
         signalled = self._signals(hold, on_subject)
-        may_lift = signalled or (on_subject and (near or bool(self.agreed)) and "negation" not in cues)
+        may_lift = signalled or (
+            on_subject and (near or bool(self.agreed)) and not sentence.values and "negation" not in cues
+        )
         put_off = cues & _NOT_NOW or (scene.reading.cues & _NOT_NOW and not cues & {"releases", "requests"})
         only_a_yes = self.agreed and sentence.bare
-        in_reach = on_subject or (self.bare_release and near) or (is_meant_to_end(hold.value) and (self.bare_release or (near and not only_a_yes)))
+        in_reach = (
+            on_subject
+            or (self.bare_release and near)
+            or (is_meant_to_end(hold.value) and (self.bare_release or (near and not only_a_yes)))
+        )
         if (may_lift and in_reach and not put_off) or (near and self._may_end(hold, subject)):
             scene.move(hold, "stated", sentence)
             scene.remark(hold, sentence)
@@ -100,7 +106,9 @@ class _Words:
         # No cue can be trusted to have noticed a release in another language.
         said = self.scene.sentence_of(hold)
         foreign_hold = said is None or not said.english
-        return bool(self.sentence.terms) and (foreign_hold or len(self.sentence.words) > 3) and not self.sentence.english
+        return (
+            bool(self.sentence.terms) and (foreign_hold or len(self.sentence.words) > 3) and not self.sentence.english
+        )
 
     def _may_end(self, hold: Record, subject: frozenset[str]) -> bool:
         """The next thing said after a hold, or any answer to "may I go ahead?", can end it in words that no list holds."""
@@ -112,7 +120,11 @@ class _Words:
         if self.scene.age(hold) != 1 or sentence.values or reading.questions or reading.cues & _ELSEWHERE:
             return False
         tells_a_story = len(reading.own) > 1 or (is_meant_to_end(hold.value) and "negation" not in self.cues)
-        return tells_a_story and "yes" not in self.cues and bool(sentence.terms or not _PRONOUNS.isdisjoint(sentence.words))
+        return (
+            tells_a_story
+            and "yes" not in self.cues
+            and bool(sentence.terms or not _PRONOUNS.isdisjoint(sentence.words))
+        )
 
     def _release(self) -> Sentence | None:
         sentence, own = self.sentence, self.scene.reading.own
@@ -121,13 +133,17 @@ class _Words:
         clauses = sentence.clauses()
         release = next((clause for clause in clauses if "releases" in clause.cues), None)
         if release and not about(release.terms):  # "go ahead and ..." is about what follows
-            rest = next((clause for clause in clauses if clause.start > release.end and clause.words[:1] == ["and"]), None)
+            rest = next(
+                (clause for clause in clauses if clause.start > release.end and clause.words[:1] == ["and"]), None
+            )
             return sentence.part(release.start - sentence.start, rest.end - sentence.start) if rest else release
         return release
 
     def _released_by(self, release: Sentence, holds: list[Record]) -> list[Record]:
         retracts = "retracts" in release.cues
-        if release.cues & {"prohibits", "pauses", "until", "not_yet", "still"} or ("negation" in release.cues and not retracts):
+        if release.cues & {"prohibits", "pauses", "until", "not_yet", "still"} or (
+            "negation" in release.cues and not retracts
+        ):
             return []
         named = about(release.terms) - {term for value in release.values if self.issue for term in terms_of(value.text)}
         if _is_an_order(release) and not named & _VERBS:
@@ -151,7 +167,9 @@ class _Words:
         named = [hold for hold in holds if asked & subject_of(hold.value) and _covers(subject_of(hold.value), asked)]
         if named or len(asked) > 1 or _PRONOUNS.isdisjoint(question.words[1:]):
             return named
-        return [hold for hold in holds if is_meant_to_end(hold.value) and self.scene.age(hold) <= 2]  # "So can we send it?"
+        return [
+            hold for hold in holds if is_meant_to_end(hold.value) and self.scene.age(hold) <= 2
+        ]  # "So can we send it?"
 
 
 def _is_an_order(words: Sentence) -> bool:

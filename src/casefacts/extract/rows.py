@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from casefacts.extract import secrets
+from casefacts.extract import quoting, secrets
 from casefacts.language.words import name_parts
 
 DEEPEST = 40
@@ -14,7 +14,9 @@ _SHORT_LIST = 12
 _PROSE_KEYS = frozenset(
     {"note", "notes", "comment", "comments", "message", "memo", "text", "body", "instructions", "remarks", "content", "review", "feedback"}
 )  # fmt: skip
-_ID_KEYS = frozenset({"id", "ids", "ref", "reference", "number", "no", "code", "sku", "uuid", "key", "serial", "tracking"})
+_ID_KEYS = frozenset(
+    {"id", "ids", "ref", "reference", "number", "no", "code", "sku", "uuid", "key", "serial", "tracking"}
+)
 _ENVELOPES = frozenset({"data", "result", "response", "payload", "body", "output"})
 _NAME_KEYS = frozenset({"nickname", "descriptor", "name", "title", "label", "description", "merchant", "subject"})
 _PYTHON_LITERAL = re.compile(r"""'((?:[^'\\]|\\.)*+)'|"(?:[^"\\]|\\.)*+"|\b(True|False|None)\b""")
@@ -23,7 +25,9 @@ _TEXT_ROW = re.compile(r"\S(?:[^\n]{0,300}(?=\n|$)|[^\n]{20,300}?[.!?;}](?= )|[^
 _CELL = {mark: re.compile(rf"[^{mark}\s](?:[^{mark}]*[^{mark}\s])?") for mark in "|\t;,"}
 _PAIR = re.compile(r"([^\W\d][\w ]{0,30})=((?:(?![ ]\w{1,30}=)[^,;|=]){1,200}(?<! ))")
 # Letters and digits that are no date, time or measure.
-_ID = re.compile(r"(?!\d{4}-\d\d-\d\d|\d{1,2}/\d|\d{1,4}[ -]?[A-Za-z]{1,6}$|\d{1,4}$)(?=\D*\d)#?[A-Za-z0-9][A-Za-z0-9_/-]{3,119}")
+_ID = re.compile(
+    r"(?!\d{4}-\d\d-\d\d|\d{1,2}/\d|\d{1,4}[ -]?[A-Za-z]{1,6}$|\d{1,4}$)(?=\D*\d)#?[A-Za-z0-9][A-Za-z0-9_/-]{3,119}"
+)
 _PLAIN_KEY = re.compile(r"[A-Za-z_]\w*")
 
 
@@ -109,13 +113,24 @@ def _read_text(table: Table, text: str) -> None:
     lines = list(_TEXT_ROW.finditer(text))
     parent = top
     columns: list[str] = []
+    quoted = quoting.quoted_spans(text)[:50]
     for number, line in enumerate(lines):
         body = line[0].rstrip()
-        cells = list(_CELL[_separator(body)].finditer(text, line.start(), line.start() + len(body))) if _separator(body) else []
+        if any(start <= line.start() < end for start, end in quoted):
+            table.rows.append(Row("", top, True, [Field("", body, start=line.start(), quoted=True)]))
+            continue
+        cells = (
+            list(_CELL[_separator(body)].finditer(text, line.start(), line.start() + len(body)))
+            if _separator(body)
+            else []
+        )
         pairs = list(_PAIR.finditer(text, line.start(), line.start() + len(body))) if body.count("=") > 2 else []
         if columns and len(cells) == len(columns):
             if body.strip("|-:+= "):
-                own = [Field(name, cell[0], start=cell.start(), quoted=True) for name, cell in zip(columns, cells, strict=True)]
+                own = [
+                    Field(name, cell[0], start=cell.start(), quoted=True)
+                    for name, cell in zip(columns, cells, strict=True)
+                ]
                 table.rows.append(Row("", top, True, own))
             continue
         following = lines[number + 1][0] if number + 1 < len(lines) else ""
@@ -149,7 +164,10 @@ def _separator(line: str) -> str:
 
 
 def _is_header(cells: list[re.Match[str]]) -> bool:
-    return all(len(cell[0]) <= 30 and cell[0].count(" ") < 3 and not cell[0][0].isdigit() and "=" not in cell[0] for cell in cells)
+    return all(
+        len(cell[0]) <= 30 and cell[0].count(" ") < 3 and not cell[0][0].isdigit() and "=" not in cell[0]
+        for cell in cells
+    )
 
 
 class _Walk:
@@ -193,7 +211,9 @@ class _Walk:
                 self._members(self._row(key, row, True), item, f"{path}[{number}]", "", depth)
             else:
                 own_row = isinstance(item, list) or len(data) > _SHORT_LIST
-                self.into(self._row(key, row, True) if own_row else row, item, key, f"{path}[{number}]", group, depth + 1)
+                self.into(
+                    self._row(key, row, True) if own_row else row, item, key, f"{path}[{number}]", group, depth + 1
+                )
 
     def _row(self, name: str, parent: Row, listed: bool) -> Row:
         self.rows.append(Row(name, parent, listed))

@@ -48,7 +48,9 @@ class Scene:
     ) -> Record:
         record_id = f"{self.event}.{len(self.records) + 1}"
         links = (replaces and replaces.id, about and about.id)
-        record = Record(record_id, kind, status, type, value, by, source, key, issue, *links, self.at, self.author, self.turn)
+        record = Record(
+            record_id, kind, status, type, value, by, source, key, issue, *links, self.at, self.author, self.turn
+        )
         self.records.append(record)
         self.fold.add(record)
         return record
@@ -79,7 +81,11 @@ class Scene:
         said = {value.term for sentence in self.reading.own for value in sentence.values}
         for record in self.fold.of_event[clause.source.event] if not evidence.call else ():
             inside = (clause.source.start or 0) <= (record.source.start or 0) < (clause.source.end or 0)
-            if inside and record.type in ("name", "date", "time", "quantity", "text") and term_of(record.value) not in said:
+            if (
+                inside
+                and record.type in ("name", "date", "time", "quantity", "text")
+                and term_of(record.value) not in said
+            ):
                 self.move(record, "stated", evidence)
 
     def age(self, record: Record) -> int:
@@ -105,7 +111,11 @@ class Scene:
     def rivals(self, one: Record, other: Record) -> bool:
         """Whether two fields came from different tools that were asked about the same thing."""
         (name, given), (other_name, other_given) = self.call_of(one.source), self.call_of(other.source)
-        return name != other_name and not apart(one.issue, other.issue) and (not given.isdisjoint(other_given) or not given | other_given)
+        return (
+            name != other_name
+            and not apart(one.issue, other.issue)
+            and (not given.isdisjoint(other_given) or not given | other_given)
+        )
 
     def issue_named(self, value: Value) -> str | None:
         """The issue that an id stands for, in the spelling under which the case first met it."""

@@ -36,7 +36,9 @@ _LONG_NUMBER = re.compile(r"(?<![\dA-Za-z_-])\d(?:[ .-]?\d){8,25}")
 _CARD = re.compile(r"4\d{15}|(?:5[1-5]|2[2-7]|6[025]|35)\d{14}|3[47]\d{13}|3[068]\d{12}")
 _SSN = re.compile(r"\d{3}-\d\d-\d{4}(?![\d-])")
 _KEY = re.compile(r"\b(?:[sr]k[-_](?:live|test|proj|ant)[-_]|sk-|gh[pos]_|xox[bp]-|AKIA)[\w-]{16,200}")
-_NOT_A_CARD = re.compile(r"(?i)(?:order|tracking|imei|serial|ticket|booking|invoice|parcel|shipment)\W?(?:\w{1,9}\W){0,2}\W{0,3}$")
+_NOT_A_CARD = re.compile(
+    r"(?i)(?:order|tracking|imei|serial|ticket|booking|invoice|parcel|shipment)\W?(?:\w{1,9}\W){0,2}\W{0,3}$"
+)
 _PREDICATES = EMPTY | {"wrong", "incorrect", "invalid", "weak", "strong", "safe", "old", "new", "fine", "reset", "lost", "valid", "secure", "long", "short", "forgotten", "broken", "different", "set", "sent"}  # fmt: skip
 _SECRET_KEYS = re.compile(r"(?:^| )(?:password|passwd|pwd|passcode|passphrase|pin|cvv|cvc|otp|secret|(?:api|private|secret) key|(?:access|refresh|auth|session) token|security (?:code|answer))(?: hash| code)?$")  # fmt: skip
 _DOCUMENT_KEYS = re.compile(r"(?:^| )(?:ssn|social security|passport|national (?:id|insurance)|nino|tax id|drivers? licen[cs]e|aadhaar|cpf|dni|pan|(?:card|cc) (?:number|no|num))(?: number| no)?$")  # fmt: skip
@@ -121,10 +123,10 @@ def _named(text: str, name: re.Match[str]) -> Span | None:
     secret = word[word.lastindex]
     if word.lastindex < 4 or not secret.replace("'", "").replace("-", "").isalpha():
         return word.span(word.lastindex) if len(secret) > 2 else None
-    if secret.lower().replace("'", "") in _PREDICATES or secret.endswith(("ing", "ed", "ly")):
-        return None
     if link["line"]:  # a passphrase runs to the end of its line or clause
         return word.start(), word.start() + len(re.split(r"[\n,;]|\. ", text[word.start() : word.start() + 120])[0])
+    if secret.lower().replace("'", "") in _PREDICATES or secret.endswith(("ing", "ed", "ly")):
+        return None
     return word.span() if link["verb"] else None
 
 
@@ -133,9 +135,9 @@ def _answers(text: str, whole: bool) -> list[Span]:
     if len(text.split()) > 12:
         return []
     if not whole:
-        return [(m.start(), m.end() - 4) for m in _DOCUMENT.finditer(text) if m[0].split(" ")[0].lower() not in EMPTY] or [
-            (m.start(), m.end() - 4) for m in _LONG_NUMBER.finditer(text)
-        ]
+        return [
+            (m.start(), m.end() - 4) for m in _DOCUMENT.finditer(text) if m[0].split(" ")[0].lower() not in EMPTY
+        ] or [(m.start(), m.end() - 4) for m in _LONG_NUMBER.finditer(text)]
     words = [m for m in _WORD.finditer(text) if m[0].lower().replace("'", "") not in _PREDICATES and len(m[0]) > 2]
     odd = [m for m in words if not m[0].replace("'", "").isalpha() and not re.fullmatch(r"\S+@\S+\.\w+", m[0])]
     return [m.span() for m in odd or (words if len(words) == 1 and "@" not in text else [])]

@@ -24,7 +24,9 @@ _VERBS = stem_class("verb")
 _DECISIONS = {
     **dict.fromkeys(("approved", "granted", "authorised", "authorized"), "approved"),
     **dict.fromkeys(("denied", "declined", "rejected", "refused"), "refused"),
-    **dict.fromkeys(("reversed", "revoked", "withdrawn", "overturned", "rescinded", "overruled", "retracted"), "revoked"),
+    **dict.fromkeys(
+        ("reversed", "revoked", "withdrawn", "overturned", "rescinded", "overruled", "retracted"), "revoked"
+    ),
 }
 _DECIDING = frozenset({"approval", "approvals", "approver", "approved", "exception", "decision", "authorization", "authorisation", "waiver", "verdict", "supervisor", "signoff", "decide", "benefit", "manager", "goodwill", "authorise", "authorize", "offer", "remedy"})  # fmt: skip
 
@@ -60,9 +62,17 @@ def read_call(call: Call, event: int, known_secrets: set[str]) -> Exchange:
 
 def names_issue(item: Field) -> bool:
     parts = name_parts(item.key)
-    return bool(parts) and parts[0] in values.ISSUE_WORDS and (len(parts) == 1 or parts[-1] in values.ID_WORDS) and (
-        " " not in item.text and len(item.text) > 2 and not item.text.islower() or any(map(str.isdigit, item.text))
-    ) and item.text not in ("null", "[]") and len(item.text) < 60
+    return (
+        bool(parts)
+        and parts[0] in values.ISSUE_WORDS
+        and (len(parts) == 1 or parts[-1] in values.ID_WORDS)
+        and (
+            (" " not in item.text and len(item.text) > 2 and not item.text.islower())
+            or any(map(str.isdigit, item.text))
+        )
+        and item.text not in ("null", "[]")
+        and len(item.text) < 60
+    )
 
 
 def note_call(scene: Scene, exchange: Exchange) -> None:
@@ -78,7 +88,11 @@ def note_result(scene: Scene, exchange: Exchange, result: Result) -> None:
         scene.move(exchange.record, exchange.outcome, evidence)
     elif exchange.outcome != "done":
         _record_call(scene, exchange, exchange.outcome, "lookup")
-    decided = _note_decision(scene, exchange, exchange.table) if exchange.table.structured else _note_refusal(scene, exchange, result)
+    decided = (
+        _note_decision(scene, exchange, exchange.table)
+        if exchange.table.structured
+        else _note_refusal(scene, exchange, result)
+    )
     if not decided:
         _doubt_approvals(scene, exchange, result)
     if exchange.outcome == "failed":
@@ -101,12 +115,22 @@ def _record_call(scene: Scene, exchange: Exchange, status: str, kind: str) -> No
 
 
 def _note_fields(scene: Scene, exchange: Exchange, table: Table) -> None:
-    own: Iterable[tuple[Row, Field]] = ((row, item) for row in table.rows for item in row.fields if not item.is_prose and item.text not in ("", "null", "[]"))
+    own: Iterable[tuple[Row, Field]] = (
+        (row, item)
+        for row in table.rows
+        for item in row.fields
+        if not item.is_prose and item.text not in ("", "null", "[]")
+    )
     given = {item.text for item in exchange.arguments}  # an echo of the question is no news
     own = (pair for pair in chain(_opening_values(table), own) if pair[1].text not in given or names_issue(pair[1]))
     issues: dict[Row, str | None] = {}
     # A newer reading of the same thing replaces the older one, field by field.
-    earlier = {record.key: record for event, call in exchange.repeats for record in scene.fold.of_event.get(event, ()) if record.source.call == call and record.type == "field"}
+    earlier = {
+        record.key: record
+        for event, call in exchange.repeats
+        for record in scene.fold.of_event.get(event, ())
+        if record.source.call == call and record.type == "field"
+    }
     for row, item in islice(own, MOST_FIELDS):
         if row not in issues:
             named = {other.text for other in row.fields if names_issue(other)}
@@ -131,7 +155,10 @@ def _opening_values(table: Table) -> Iterator[tuple[Row, Field]]:
         for sentence in read(_QUOTATION.split(top.fields[0].text)[0]).own[:1]:
             for value in sentence.values if not sentence.cues & {"commands", "approval"} else ():
                 if value.type not in ("name", "text", "number"):
-                    yield top, Field(value.label or value.type, value.text, start=(top.fields[0].start or 0) + value.start)
+                    yield (
+                        top,
+                        Field(value.label or value.type, value.text, start=(top.fields[0].start or 0) + value.start),
+                    )
 
 
 def _note_decision(scene: Scene, exchange: Exchange, table: Table) -> bool:
@@ -143,14 +170,18 @@ def _note_decision(scene: Scene, exchange: Exchange, table: Table) -> bool:
     same = next((record for record in approvals if record.key in texts), None)
     if decision is None or field is None:
         changed = next((item for item in top if outcomes.is_status(item) and same), None)
-        if same and changed and same.key != exchange.issue:  # its own reference came back with a status that no rule knows
+        if (
+            same and changed and same.key != exchange.issue
+        ):  # its own reference came back with a status that no rule knows
             scene.move(same, "stated", Source(scene.event, call=exchange.call.id, path=changed.path))
         return False
     source = Source(scene.event, call=exchange.call.id, path=field.path)
     issue = _issue(scene, exchange)
     if same is None and decision != "approved":
         related = [record for record in approvals if not apart(record.issue, issue)]
-        described = [record for record in related if any(len(item.text) > 5 and f"={item.text}" in record.value for item in top)]
+        described = [
+            record for record in related if any(len(item.text) > 5 and f"={item.text}" in record.value for item in top)
+        ]
         if decision == "revoked" and len(described) == 1:
             same = described[0]
         for record in related if same is None and decision == "revoked" else ():
@@ -163,7 +194,9 @@ def _note_decision(scene: Scene, exchange: Exchange, table: Table) -> bool:
         return False  # a card that is declined or authorized is no decision about a remedy
     given = {item.text for item in exchange.arguments}
     reference = next((item.text for item in top if item.is_id and item.text not in given), None)
-    reference = reference or next((item.text for item in exchange.arguments if item.is_id and item.text != exchange.issue), None)
+    reference = reference or next(
+        (item.text for item in exchange.arguments if item.is_id and item.text != exchange.issue), None
+    )
     details = ", ".join(f"{item.key}={item.text}" for item in top[:12] if item.text not in given and item is not field)
     value = f"{exchange.signature} {details}".rstrip()
     record = scene.add("commitment", decision, "approval", value, "tool", source, key=reference, issue=issue)
@@ -177,7 +210,11 @@ def _note_decision(scene: Scene, exchange: Exchange, table: Table) -> bool:
 def _note_refusal(scene: Scene, exchange: Exchange, result: Result) -> bool:
     """Plain text can approve nothing, but a refusal that opens it is safe to believe."""
     opening = name_parts(_QUOTATION.split(result.text[:120])[0].partition(". ")[0])
-    if "refused" not in map(_DECISIONS.get, opening) or "not" in opening or _DECIDING.isdisjoint(name_parts(exchange.call.name)):
+    if (
+        "refused" not in map(_DECISIONS.get, opening)
+        or "not" in opening
+        or _DECIDING.isdisjoint(name_parts(exchange.call.name))
+    ):
         return False
     source = Source(scene.event, call=exchange.call.id)
     scene.add("commitment", "refused", "approval", exchange.signature, "tool", source, issue=_issue(scene, exchange))
@@ -199,7 +236,9 @@ def _weigh_guesses(scene: Scene, evidence: Source) -> None:
     for guess in (*scene.near("agent", ("guess",), 1), *scene.near("customer", ("guess",), 1)):
         said = terms_of(guess.value).keys()
         found = (record for record in scene.records if record.type == "field")
-        if guess.status == "unconfirmed" and any(not said.isdisjoint(terms_of(f"{field.key} {field.value}")) for field in found):
+        if guess.status == "unconfirmed" and any(
+            not said.isdisjoint(terms_of(f"{field.key} {field.value}")) for field in found
+        ):
             scene.move(guess, "stated", evidence)
 
 
@@ -212,10 +251,16 @@ def _decision(item: Field) -> str | None:
 
 def _keep_request_open(scene: Scene, exchange: Exchange) -> None:
     """The customer's last words led to a call that failed, so they asked for something, in whatever words or language."""
-    if scene.heard is None or any(record.status == "open" for record in scene.near("customer", ("request", "question"), 2)):
+    if scene.heard is None or any(
+        record.status == "open" for record in scene.near("customer", ("request", "question"), 2)
+    ):
         return
     made = {record.source.start for record in scene.fold.of_event.get(scene.heard_in, ()) if record.kind != "fact"}
-    said = [sentence for sentence in scene.heard.own if len(sentence.terms) > 1 and not sentence.bare and sentence.start not in made]
+    said = [
+        sentence
+        for sentence in scene.heard.own
+        if len(sentence.terms) > 1 and not sentence.bare and sentence.start not in made
+    ]
     asking = [sentence for sentence in said if sentence.question or sentence.cues & {"asks", "prefers"}]
     if exchange.record and exchange.record.type == "call":
         called = terms_of(exchange.signature.replace("_", " ")).keys()
@@ -241,7 +286,9 @@ def _weigh_action(scene: Scene, exchange: Exchange, evidence: Source, certain: b
     if any(record.issue == issue for record in matching):
         matching = [record for record in matching if record.issue == issue]
     # One call does not finish a sentence that asked for two things.
-    whole = len(matching) == 1 and not ({"and", "also", "then"} & set(tokens(matching[0].value)[1:]) and subject_of(matching[0].value) & _VERBS - act)
+    whole = len(matching) == 1 and not (
+        {"and", "also", "then"} & set(tokens(matching[0].value)[1:]) and subject_of(matching[0].value) & _VERBS - act
+    )
     if certain and whole and _RELAYS.isdisjoint(parts):
         scene.move(matching[0], "done", evidence)
         requests = [record for record in requests if scene.age(record) > 0]
@@ -254,16 +301,29 @@ def _weigh_action(scene: Scene, exchange: Exchange, evidence: Source, certain: b
         related = scene.age(offer) <= 2 or not act.isdisjoint(subject_of(offer.value))
         if offer.status == "proposed" and related and not apart(offer.issue, issue):
             amounts = {values.figure(value.text) for value in values.find(offer.value, []) if value.type == "amount"}
-            told = {term for item in exchange.table.top if not item.is_prose for term in terms_of(item.text)} if exchange.table else set()
-            paid = len(told & terms_of(offer.value).keys()) > 1 or any(values.figure(item.text) in amounts for item in exchange.arguments if not item.is_id)
-            kept = certain and paid and _RELAYS.isdisjoint(parts) and not _VERBS.isdisjoint({*terms(list(parts)), *told, *("pay" for word in told if word == "paid")})
+            told = (
+                {term for item in exchange.table.top if not item.is_prose for term in terms_of(item.text)}
+                if exchange.table
+                else set()
+            )
+            paid = len(told & terms_of(offer.value).keys()) > 1 or any(
+                values.figure(item.text) in amounts for item in exchange.arguments if not item.is_id
+            )
+            kept = (
+                certain
+                and paid
+                and _RELAYS.isdisjoint(parts)
+                and not _VERBS.isdisjoint({*terms(list(parts)), *told, *("pay" for word in told if word == "paid")})
+            )
             scene.move(offer, "fulfilled" if kept else "stated", evidence)
 
 
 def _answers(act: frozenset[str], asked: frozenset[str]) -> bool:
     """Whether a tool's name says the request over again: cancel_order for "cancel my order", not for "cancel my plan"."""
     shared = act & asked
-    return bool(shared & _VERBS) and len(shared) >= min(2, len(act - _PLAIN_ACTS)) or (bool(shared) and act - _PLAIN_ACTS <= asked)
+    return (bool(shared & _VERBS) and len(shared) >= min(2, len(act - _PLAIN_ACTS))) or (
+        bool(shared) and act - _PLAIN_ACTS <= asked
+    )
 
 
 _PLAIN_ACTS = frozenset(terms_of("issue create process make submit set update start initiate perform apply"))

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cache, lru_cache
 
 from casefacts.language.cues import word_class
-from casefacts.language.words import DATA, EMPTY, FUNCTION, KNOWN, fold, stem, term_of
+from casefacts.language.words import DATA, EMPTY, FUNCTION, KNOWN, fold, stem, term_of, terms_of
 
 _WORDS = {name: words.split() for name, words in tomllib.loads((DATA / "values.toml").read_text("utf-8")).items()}
 ISSUE_WORDS = word_class("issue")
@@ -91,10 +91,10 @@ _SIGN = _any("currency_signs")
 
 # At one position the first of these wins.
 _NUMERIC = {
-    "date": rf"""\d{{4}}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d{{1,9}})?)?(?:Z|[+-]\d\d:?\d\d)?)?(?![\d-])
-        |(?:\d{{4}}[年년][ ]?)?\d{{1,2}}[月월][ ]?\d{{1,2}}[日号일]
-        |\d{{1,2}}[./-]\d{{1,2}}[./-](?:19|20)?\d\d(?![\d-]|\.\d)|\d{{4}}[./]\d{{1,2}}[./]\d{{1,2}}(?!\d)
-        |(?!24/7|1/[234]\b|3/4\b)\d{{1,2}}/\d{{1,2}}(?![\d/])""".replace("[T ]", "[T\\ ]"),
+    "date": r"""\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,9})?)?(?:Z|[+-]\d\d:?\d\d)?)?(?![\d-])
+        |(?:\d{4}[年년][ ]?)?\d{1,2}[月월][ ]?\d{1,2}[日号일]
+        |\d{1,2}[./-]\d{1,2}[./-](?:19|20)?\d\d(?![\d-]|\.\d)|\d{4}[./]\d{1,2}[./]\d{1,2}(?!\d)
+        |(?!24/7|1/[234]\b|3/4\b)\d{1,2}/\d{1,2}(?![\d/])""".replace("[T ]", "[T\\ ]"),
     "date_": rf"(?:{_WEEKDAY},? (?:the )?)?(?:{_DAY}\.?(?: of| de)? {_MONTH}{_END}{_YEAR}"
     rf"|{_MONTH}\.? (?:the )?{_DAY}{_END}(?![:.]\d){_YEAR})|{_MONTH} (?:19|20)\d\d{_END}"
     rf"|(?:{_WEEKDAY},? )?(?:the )?\d{{1,2}}(?:st|nd|rd|th)(?: of (?:this|next|last|the) month|(?! (?:floor|time|street|st|ave|avenue)\b)){_END}",
@@ -131,7 +131,18 @@ _SPELLED = re.compile(
 )
 _SPELLED_WORDS = frozenset(_WORDS["weekdays"] + _WORDS["near_days"] + _WORDS["numbers"])
 _CALENDAR = frozenset(_WORDS["weekdays"] + _WORDS["months"][:12])
-_LABEL_ENDS = ID_WORDS | {"address", "email", "name", "username", "phone", "price", "amount", "status", "total", "method"}
+_LABEL_ENDS = ID_WORDS | {
+    "address",
+    "email",
+    "name",
+    "username",
+    "phone",
+    "price",
+    "amount",
+    "status",
+    "total",
+    "method",
+}
 _SERVING = frozenset({"help", "assist", "else", "how", "contacting", "assistance"})
 _IN_QUOTES = re.compile(r'(?<![\w"])["“]([^\W\d_][\w\'’-]{1,24}(?: [\w\'’-]{1,24}){0,4})[.,]?["”](?!:)')
 _CODE = re.compile(
@@ -142,7 +153,9 @@ _PROPER = re.compile(
     r"(?<![\w'’@./-])[A-ZÀ-Þ][\w'’&-]{0,30}+"
     r"(?:(?: (?:of|the|de|del|la|van|von|al|bin|da|&))? [A-ZÀ-Þ][\w'’&-]{0,30}+){0,6}+(?!@)"
 )
-_INTRODUCED = re.compile(r"(?i)\b(?:my (?:full |first |last )?name(?: is|'s|’s)|name:) ([^\W\d_][\w'’-]{1,30}(?: [^\W\d_][\w'’-]{1,30})?)")
+_INTRODUCED = re.compile(
+    r"(?i)\b(?:my (?:full |first |last )?name(?: is|'s|’s)|name:|^i['’]?m|^i am) ([^\W\d_][\w'’-]{1,30}(?: [^\W\d_][\w'’-]{1,30})?)"
+)
 DIGITS = re.compile(r"\d+")
 _WORD_BEFORE = re.compile(r"([^\W\d_]+)\.?(?: is| was|:)? ?$")
 
@@ -151,7 +164,9 @@ _WORD_BEFORE = re.compile(r"([^\W\d_]+)\.?(?: is| was|:)? ?$")
 def _numeric() -> re.Pattern[str]:
     """Compiled on first use: it is the slowest part of starting up."""
     parts = [f"(?P<{name}>(?x:{body}))" if name == "date" else f"(?P<{name}>{body})" for name, body in _NUMERIC.items()]
-    return re.compile(r"(?<![A-Za-z0-9À-ɏ_])(?=[\w#+(" + "$€£¥₹₩₽₺₪₫₱₦฿₴" + r"-])(?:" + "|".join(parts) + ")", re.IGNORECASE)
+    return re.compile(
+        r"(?<![A-Za-z0-9À-ɏ_])(?=[\w#+(" + "$€£¥₹₩₽₺₪₫₱₦฿₴" + r"-])(?:" + "|".join(parts) + ")", re.IGNORECASE
+    )
 
 
 @cache
@@ -178,7 +193,7 @@ def find(text: str, words: list[str], offset: int = 0) -> list[Value]:
         spans += [(str(m.lastgroup), *m.span()) for m in _SPELLED.finditer(plain) if _is_meant(m, words)]
     if "_" in plain or not ID_WORDS.isdisjoint(words) or "coupon" in words or "voucher" in words:
         spans += [("id", *m.span(m.lastindex or 0)) for m in _CODE.finditer(plain)]
-    if "name" in words or "names" in words:
+    if "name" in words or "names" in words or words[:1] == ["im"] or words[:2] == ["i", "am"]:
         spans += [span for match in _INTRODUCED.finditer(plain) if (span := _person(match))]
     if '"' in plain or "“" in plain:
         spans += [("text", *match.span(1)) for match in _IN_QUOTES.finditer(_blank(plain, spans))]
@@ -239,10 +254,18 @@ def _is_meant(match: re.Match[str], words: list[str]) -> bool:
     return match["unit"] not in EMPTY and (match[0].lower() != "today" or _SERVING.isdisjoint(words))
 
 
+def _may_be_a_name(word: str) -> bool:
+    return word[0].isupper() or (
+        set(terms_of(word).values()) == {1} and not word.endswith(("ing", "ed", "ly", "ous", "ful"))
+    )
+
+
 def _person(match: re.Match[str]) -> tuple[str, int, int] | None:
     first, _, second = match[1].partition(" ")
     if first.lower() in EMPTY or (first.islower() and (first in KNOWN or first.endswith("ed"))):
         return None
+    if "name" not in match[0].lower() and (not second or not all(map(_may_be_a_name, (first, second)))):
+        return None  # "I'm" comes before much else
     start = match.start(1)
     if first[0].isupper():
         run = _PROPER.match(match.string, start)
@@ -258,15 +281,22 @@ def _proper(match: re.Match[str]) -> tuple[str, int, int] | None:
     while words:
         word = words[0].lower().replace("'", "").replace("’", "")
         ordinary = word in KNOWN or stem(word) in KNOWN or word.endswith(("ing", "ly", "ed"))
-        if word in ("i", "im", "id", "ive", "ill") or (opens and (word in EMPTY or (ordinary and len(words) < 3 and (len(words) == 1 or word in KNOWN)))):
-            start += len(words.pop(0)) + 1
-        elif words[0].islower() or words[0] == "&":
+        if (
+            word in ("i", "im", "id", "ive", "ill")
+            or (opens and (word in EMPTY or (ordinary and len(words) < 3 and (len(words) == 1 or word in KNOWN))))
+            or words[0].islower()
+            or words[0] == "&"
+        ):
             start += len(words.pop(0)) + 1
         else:
             break
         opens = False
     while words and words[-1].replace("’", "'") in ("I", "I'm", "I'd", "I'll", "I've"):
         end -= len(words.pop()) + 1
-    if not words or words[-1].lower() in _LABEL_ENDS or (len(words) == 1 and ((opens and words[0][1:].islower()) or len(words[0]) < 3 or words[0].lower() in EMPTY)):
+    if (
+        not words
+        or words[-1].lower() in _LABEL_ENDS
+        or (len(words) == 1 and ((opens and words[0][1:].islower()) or len(words[0]) < 3 or words[0].lower() in EMPTY))
+    ):
         return None
     return ("date" if len(words) == 1 and words[0].lower() in _CALENDAR else "name"), start, end

@@ -29,7 +29,11 @@ def note_wishes(scene: Scene, taken: list[Sentence], corrected_a_value: bool) ->
     replaced, doubted = None, False
     if earlier and own and not corrected_a_value:
         replaced, doubted = _weigh(scene, own, wishes, earlier)
-    if (replaced or (own and _ends_on_a_fragment(own) and (doubted or _after_a_reason(scene, own)))) and not wishes and (choice := _choice(own)):
+    if (
+        (replaced or (own and _ends_on_a_fragment(own) and (doubted or _after_a_reason(scene, own))))
+        and not wishes
+        and (choice := _choice(own))
+    ):
         wishes = [choice]
     for wish in wishes:
         if "requests" in wish.cues or _WANTS_DONE.search(wish.text):
@@ -41,13 +45,21 @@ def note_wishes(scene: Scene, taken: list[Sentence], corrected_a_value: bool) ->
 
 
 def _after_a_reason(scene: Scene, own: list[Sentence]) -> bool:
-    return len(own) > 1 and not (scene.heard and scene.heard.questions) and not own[-1].values and len(own[-1].terms) > 1
+    return (
+        len(own) > 1 and not (scene.heard and scene.heard.questions) and not own[-1].values and len(own[-1].terms) > 1
+    )
 
 
 def _ends_on_a_fragment(own: list[Sentence]) -> bool:
     last = own[-1].clauses()[-1]
     words = [word for word in last.words if word.isalnum()]
-    return not last.question and 0 < len(words) <= 3 and len(last.terms) >= len(words) - 1 and bool(last.terms) and last.cues <= {"ready", "succeeds", "remedy"}
+    return (
+        not last.question
+        and 0 < len(words) <= 3
+        and len(last.terms) >= len(words) - 1
+        and bool(last.terms)
+        and last.cues <= {"ready", "succeeds", "remedy"}
+    )
 
 
 def _turns_back(scene: Scene) -> bool:
@@ -55,12 +67,14 @@ def _turns_back(scene: Scene) -> bool:
 
 
 def _wishes(sentence: Sentence) -> list[Sentence]:
-    if not _is_wish(sentence) or not sentence.terms and "requests" not in sentence.cues:
+    if not _is_wish(sentence) or (not sentence.terms and "requests" not in sentence.cues):
         return []
     clauses = sentence.clauses()
     wishes = [clause for clause in clauses if _is_wish(clause) and not _DISMISSES.match(clause.text)]
     # A sentence is cut only to part two requests, or to leave out what is being turned down.
-    if len(wishes) > 1 or any(_DISMISSES.match(clause.text) or "negation" in clause.cues for clause in clauses if clause not in wishes):
+    if len(wishes) > 1 or any(
+        _DISMISSES.match(clause.text) or "negation" in clause.cues for clause in clauses if clause not in wishes
+    ):
         return [_without_contrast(wish) for wish in wishes if wish.terms]
     return [_without_contrast(sentence)]
 
@@ -69,7 +83,11 @@ def _is_wish(words: Sentence) -> bool:
     if "requests" in words.cues:
         return words.words[0] not in ("do", "would", "will", "should") or words.words[1:2] not in (["i"], ["we"])
     short_choice = "chooses" in words.cues and 0 < len(words.terms) <= 4 and "yes" not in words.cues
-    return not words.question and not ("someone" in words.cues and "concedes" not in words.cues) and ("prefers" in words.cues or "concedes" in words.cues or short_choice)
+    return (
+        not words.question
+        and not ("someone" in words.cues and "concedes" not in words.cues)
+        and ("prefers" in words.cues or "concedes" in words.cues or short_choice)
+    )
 
 
 def _without_contrast(words: Sentence) -> Sentence:
@@ -87,7 +105,9 @@ def _choice(own: list[Sentence]) -> Sentence | None:
     return None
 
 
-def _weigh(scene: Scene, own: list[Sentence], wishes: list[Sentence], earlier: list[Record]) -> tuple[Record | None, bool]:
+def _weigh(
+    scene: Scene, own: list[Sentence], wishes: list[Sentence], earlier: list[Record]
+) -> tuple[Record | None, bool]:
     """The earlier wish that this message certainly replaces, and whether it bore on any."""
     cues = {cue for sentence in own for cue in sentence.cues if cue != "adds" or _adds_a_wish(sentence, wishes)}
     statements = [sentence for sentence in own if not sentence.question and sentence.terms]
@@ -122,7 +142,9 @@ def _weigh(scene: Scene, own: list[Sentence], wishes: list[Sentence], earlier: l
 
 def _adds_a_wish(sentence: Sentence, wishes: list[Sentence]) -> bool:
     """An "also" marks a second wish only in the sentence that makes it."""
-    return any(sentence.start <= wish.start < sentence.end for wish in wishes) or not (wishes or sentence.question or "negation" in sentence.cues)
+    return any(sentence.start <= wish.start < sentence.end for wish in wishes) or not (
+        wishes or sentence.question or "negation" in sentence.cues
+    )
 
 
 def _withdrawn(wish: Record) -> str:
@@ -136,14 +158,22 @@ def _gives_way(scene: Scene, latest: list[Record], wishes: list[Sentence], cues:
     return len(wishes) == 1 and "concedes" in wishes[0].cues and not cues & {"adds", "unsure", "someone", "insists"}
 
 
-def _may_undo(scene: Scene, earlier: Record, cues: set[str], statements: list[Sentence], wishes: list[Sentence]) -> bool:
+def _may_undo(
+    scene: Scene, earlier: Record, cues: set[str], statements: list[Sentence], wishes: list[Sentence]
+) -> bool:
     """People change their minds without saying so, so a fresh statement straight after a choice might be that."""
     asked = scene.heard is not None and bool(scene.heard.questions)
     news = [sentence for sentence in statements if not (asked and sentence.bare) and "yes" not in sentence.cues]
-    if "corrects" in cues or ("resolved" in cues and not scene.near("tool", ("call",), scene.age(earlier))) or (news and earlier.type != "text" and cues & {"hesitates", "no"} and scene.age(earlier) == 1):
+    if (
+        "corrects" in cues
+        or ("resolved" in cues and not scene.near("tool", ("call",), scene.age(earlier)))
+        or (news and earlier.type != "text" and cues & {"hesitates", "no"} and scene.age(earlier) == 1)
+    ):
         return True
     if earlier.type == "text" or wishes:
-        another_job = earlier.type == "request" and all("requests" in wish.cues for wish in wishes) and scene.age(earlier) > 1
+        another_job = (
+            earlier.type == "request" and all("requests" in wish.cues for wish in wishes) and scene.age(earlier) > 1
+        )
         return bool(wishes) and not another_job and (earlier.type != "text" or not asked)
     failed = any(call.status == "failed" for call in scene.near("tool", ("call", "lookup"), scene.age(earlier)))
     if scene.reading.questions and not cues & {"hesitates", "no"} and scene.reading.own[0].question:
@@ -175,7 +205,14 @@ def note_unanswered(scene: Scene, used_a_tool: bool) -> None:
     made = {record.source.start for record in scene.fold.of_event.get(scene.heard_in, ())}
     for question in missed:
         if question.start not in made:
-            scene.add("task", "open", "question", question.text, "customer", Source(scene.heard_in, question.start, question.end))
+            scene.add(
+                "task",
+                "open",
+                "question",
+                question.text,
+                "customer",
+                Source(scene.heard_in, question.start, question.end),
+            )
 
 
 def _separate_questions(sentence: Sentence) -> list[Sentence]:

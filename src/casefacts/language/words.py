@@ -61,7 +61,9 @@ def _term(word: str) -> tuple[str, float] | None:
     if word.isdigit():
         return fold(word), 0.5 if len(word) < 3 else 1.0
     if len(word) == 1:  # one ideograph is about half a word
-        return (word, 0.35) if word >= "\u3400" or "\u30a0" <= word <= "\u30ff" or "\u0e00" <= word <= "\u0e7f" else None
+        return (
+            (word, 0.35) if word >= "\u3400" or "\u30a0" <= word <= "\u30ff" or "\u0e00" <= word <= "\u0e7f" else None
+        )
     root = stem(word)
     return root, COMMON_WEIGHT if root in _COMMON_STEMS or len(word) < 3 else 1.0
 

@@ -13,15 +13,25 @@ LEAST_WORTH = 0.012
 
 
 class Choice:
-    def __init__(self, candidates: Candidates, notes: list[Note], told: set[str], number_cost: dict[str, float]) -> None:
-        """`notes` are those that may be chosen, and `told` the terms that the kept turns already give."""
+    def __init__(
+        self, candidates: Candidates, notes: list[Note], told: set[str], number_cost: dict[str, float], narrative: float
+    ) -> None:
+        """`notes` are those that may be chosen, and `told` the terms that the kept turns already give.
+
+        `narrative` is how far anything but an exact value counts: less, when there is hardly room for the values.
+        """
+        self.narrative = narrative
         self.weights, self.boosts, self.told = candidates.weights, candidates.boosts, told
         self.decisions = candidates.decisions
         self.notes, self.number_cost = notes, number_cost
         self.chosen: dict[Note, None] = {}  # in the order of choosing
         self.spent = 0.0
         self.promise: dict[int, float] = defaultdict(float)  # by event: the best that any of its notes offered
-        self._at = {note.place: note for note in sorted(reversed(notes), key=lambda note: note.section) if note.joint or note.record}
+        self._at = {
+            note.place: note
+            for note in sorted(reversed(notes), key=lambda note: note.section)
+            if note.joint or note.record
+        }
         self._given = frozenset(told)
         self._bar = 0.0  # the best worth for each token that found no room
         self._outgrown: set[Note] = set()
@@ -51,9 +61,15 @@ class Choice:
         for note in shown:
             if note.section != "story" or note.parent is None or note in needed:
                 continue
-            alone = sum(other in self.chosen and other not in self._outgrown for other in self._followers[note.parent]) == 1
+            alone = (
+                sum(other in self.chosen and other not in self._outgrown for other in self._followers[note.parent]) == 1
+            )
             cost = note.cost + (note.parent.cost + self.number_cost["story"] if alone else 0)
-            own = note.bonus + note.decides * self.decisions.get(note.place[0], 0) + sum(weight for term, weight in note.terms.items() if times[term] == 1 and term not in self._given)
+            own = (
+                note.bonus
+                + note.decides * self.decisions.get(note.place[0], 0)
+                + sum(weight for term, weight in note.terms.items() if times[term] == 1 and term not in self._given)
+            )
             if own * self.weights.get(note.place[0], 1.0) / cost < self._bar * 0.9:
                 times.subtract(note.terms.keys())
                 self.told -= {term for term in note.terms if not times[term]} - self._given
@@ -69,7 +85,7 @@ class Choice:
             self.promise[note.place[0]] = max(self.promise[note.place[0]], -score)
         heapify(heap)
         pushed = 0
-        while heap and (room - self.spent >= 3 or follow and not self._bar):
+        while heap and (room - self.spent >= 3 or (follow and not self._bar)):
             _, order, note = heappop(heap)
             if note in self.chosen or note in self._outgrown:
                 continue
@@ -99,11 +115,17 @@ class Choice:
         group, told, boosts = [note], self.told, self.boosts
         gain = cost = 0.0
         for member in group:
-            cost += max(1.0, member.cost - member.short.cost) if member.short in self.chosen and member.short else member.cost
-            own = member.bonus + member.decides * self.decisions.get(member.place[0], 0) if member.decides else member.bonus
+            cost += (
+                max(1.0, member.cost - member.short.cost)
+                if member.short in self.chosen and member.short
+                else member.cost
+            )
+            own = self.narrative * member.bonus
+            if member.decides:
+                own += member.decides * self.decisions.get(member.place[0], 0)
             for term, weight in member.terms.items():
                 if term not in told and (member is note or term not in note.terms):
-                    own += weight * boosts[term] if term in boosts else weight
+                    own += weight * (boosts.get(term, 1.0) if term[0] == "=" else self.narrative)
             gain += own * self.weights.get(member.place[0], 1.0)
             parent = member.parent
             if parent is None:

@@ -91,7 +91,9 @@ def _price(text: str) -> float:
         if word:
             total += _word(word, lead) + (0 if not clitic else 0.15 if word.lower() in FUNCTION else 1)
         elif capitals:
-            total += (1 + (len(capitals) > 4) if stem(capitals.lower()) in _STEMS else max(1, 0.25 + 0.58 * len(capitals))) + _LEAD.get(lead, 0.8)
+            total += (
+                1 + (len(capitals) > 4) if stem(capitals.lower()) in _STEMS else max(1, 0.25 + 0.58 * len(capitals))
+            ) + _LEAD.get(lead, 0.8)
         elif marks:
             total += _marks(marks.lstrip(" "))
         elif space:
@@ -115,11 +117,18 @@ def _short_word(word: str, lead: str) -> float:
     if lower in KNOWN:
         return 1 + extra + (0.3 if lead != " " and len(word) > 8 else 0)
     if stem(lower) in _STEMS:
-        return 1.12 + extra + (0.3 if lead != " " else 0)
+        return 1.12 + extra + (0.5 if lead != " " else 0)
     spaced = f" {lower} "
     odd = sum(spaced[n : n + 3] not in _ENGLISH for n in range(len(word)))
     accents = len(word.encode()) - len(word)
-    cost = 0.62 + 0.075 * len(word) + 0.27 * odd + 0.33 * max(0, odd - 3) - 0.25 * accents + 0.2 * (word != lower or lead != " ")
+    cost = (
+        0.62
+        + 0.075 * len(word)
+        + 0.27 * odd
+        + 0.33 * max(0, odd - 3)
+        - 0.25 * accents
+        + 0.2 * (word != lower or lead != " ")
+    )
     return 1.08 * max(1, cost) + extra
 
 

@@ -18,6 +18,8 @@ _SEALED = ("signature", "encrypted_content", "encrypted_index", "data")
 class Meter:
     def __init__(self, counter: Counter | None = None) -> None:
         self.count: Counter = counter or estimate
+        # A result repeats its words row after row, so an estimate's errors there do not cancel out.
+        self._result_margin = 1.0 if counter else 1.03
         self.weigh: Callable[[str], float] = counter or weigh
 
     def message(self, message: Message) -> int:
@@ -26,11 +28,14 @@ class Meter:
             for call in message.calls:
                 tokens += PER_CALL + self.count(f"{call.name} {call.arguments}")
             for result in message.results:
-                tokens += self.count(result.text)
+                tokens += self.result(result.text)
             if message.attachments or message.opaque:
                 tokens += sum(map(_attachment, message.attachments)) + self._opaque(message.opaque)
             message.tokens = tokens
         return message.tokens
+
+    def result(self, text: str) -> int:
+        return int(self.count(text) * self._result_margin)
 
     def conversation(self, messages: list[Message]) -> int:
         """What the budget is for: all but the system and developer messages."""

@@ -19,7 +19,22 @@ MOMENT = re.compile(r"(\d{4}-\d\d-(\d\d))(?:[T ](\d\d:\d\d))?")
 _CLOCK = re.compile(r"(\d?\d):(\d\d)(?::\d\d)?")
 _DAY = re.compile(r"(?<![\d:])(\d\d?)(?![\d:])")
 _OFFERED = frozenset({"available", "stock", "active", "enabled", "eligible", "bookable"})
-_OVER = frozenset({"expired", "cancelled", "canceled", "unavailable", "sold out", "sold_out", "out_of_stock", "closed", "inactive", "failed", "refunded", "void"})
+_OVER = frozenset(
+    {
+        "expired",
+        "cancelled",
+        "canceled",
+        "unavailable",
+        "sold out",
+        "sold_out",
+        "out_of_stock",
+        "closed",
+        "inactive",
+        "failed",
+        "refunded",
+        "void",
+    }
+)
 _TOO_COMMON = 60
 
 
@@ -112,7 +127,10 @@ def extremes(table: Table) -> Iterator[tuple[str, Row, Field]]:
         if len(cells) < 2:
             continue
         if all(MOMENT.match(item.text) for _, item in cells):
-            ordered, words = sorted(cells, key=lambda cell: cell[1].text), ("earliest oldest soonest", "latest newest recent")
+            ordered, words = (
+                sorted(cells, key=lambda cell: cell[1].text),
+                ("earliest oldest soonest", "latest newest recent"),
+            )
         elif not MONEY_WORDS.isdisjoint(name_parts(key)) and all(NUMERIC.fullmatch(item.text) for _, item in cells):
             ordered = sorted(cells, key=lambda cell: Decimal(cell[1].text.lstrip("$€£").replace(",", "")))
             words = ("cheapest cheaper lowest smallest", "expensive dearest priciest highest largest")

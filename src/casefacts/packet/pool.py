@@ -11,17 +11,15 @@ from itertools import islice
 
 from casefacts.extract.reading import Reading
 from casefacts.extract.tools import Exchange
-from casefacts.wire.tools import RECALL
-from casefacts.extract.values import figure
-from casefacts.language.words import term_of
 from casefacts.history import Entry, History
-from casefacts.language.words import terms_of
-from casefacts.packet.results import Rows, heading
-from casefacts.packet.pointing import Result, mentions
+from casefacts.language.words import term_of, terms_of
 from casefacts.packet import weights
 from casefacts.packet.meter import Meter
 from casefacts.packet.notes import Note, Tier
+from casefacts.packet.pointing import Result, mentions
+from casefacts.packet.results import Rows, heading
 from casefacts.packet.speech import is_idle, speech_notes
+from casefacts.wire.tools import RECALL
 
 ROWS_PER_RESULT = 14
 
@@ -72,17 +70,35 @@ class Pool:
         spread = Counter(term for item in self.items.values() for term in item.mentions.keys() & question.keys())
         asked = {term: max(question[term], 0.5) / count**0.7 for term, count in spread.items()}
         interest = self._interest(asked)
-        factors = {event: (1 + weights.RECENCY * recency[event]) * (1 + interest.get(item.entry.turn, 0)) for event, item in self.items.items()}
-        said = [{term for item in self.items.values() if item.entry.by_customer is side for term in item.mentions if term[0] == "="} for side in (True, False)]
+        factors = {
+            event: (1 + weights.RECENCY * recency[event]) * (1 + interest.get(item.entry.turn, 0))
+            for event, item in self.items.items()
+        }
+        said = [
+            {
+                term
+                for item in self.items.values()
+                if item.entry.by_customer is side
+                for term in item.mentions
+                if term[0] == "="
+            }
+            for side in (True, False)
+        ]
         boosts = dict.fromkeys(said[0] & said[1], weights.ECHOED)
         notes = [note for item in self.items.values() for note in item.notes]
         self._link(heat, recency)
         newest = next(reversed(self.items.values()))
         if newest.entry.message.results:  # in the middle of a tool loop
-            heat.update(("last" + term_of(item.text), 1.0) for exchange in newest.entry.exchanges for item in exchange.arguments)
+            heat.update(
+                ("last" + term_of(item.text), 1.0) for exchange in newest.entry.exchanges for item in exchange.arguments
+            )
         for event, item in self.items.items():
             for exchange in item.entry.exchanges:
                 notes += self._call_notes(item, exchange, heat, recency[event], ROWS_PER_RESULT + room // 300)
+        opening = next(
+            (event for event, item in self.items.items() if item.entry.message.role == "user" and not item.aside), 0
+        )
+        factors[opening] = factors.get(opening, 1.0) * weights.OPENING
         decisions = {event: weights.DECISION * level**3 for event, level in recency.items() if level > 0.1}
         return Candidates(notes, factors, decisions, boosts, heat)
 
@@ -101,7 +117,9 @@ class Pool:
     def forget(self, promise: dict[int, float], keep_from: int, room: int) -> None:
         """Keep about four blocks' worth of the messages before `keep_from`, the most promising first."""
         allowance = max(4000, 3 * room)
-        for event in sorted((event for event in self.items if event < keep_from), key=lambda e: (-promise.get(e, 0), -e)):
+        for event in sorted(
+            (event for event in self.items if event < keep_from), key=lambda e: (-promise.get(e, 0), -e)
+        ):
             item = self.items[event]
             allowance -= 5 + int(sum(note.cost for note in item.notes)) + 150 * len(item.results)
             if allowance < 0:
@@ -132,7 +150,13 @@ class Pool:
         for note in notes:
             line: Note | None = note
             while line and not line.cost:
-                own_line = 1.0 if line.parent is None else 2.0 if line.joint is None else 0.8 * len(line.joint.strip()) * bool(line.parent.text)
+                own_line = (
+                    1.0
+                    if line.parent is None
+                    else 2.0
+                    if line.joint is None
+                    else 0.8 * len(line.joint.strip()) * bool(line.parent.text)
+                )
                 line.cost = (weigh(" " + line.text) if line.text else 0.01) + own_line + (7 if line.rows > 1 else 0)
                 line = line.parent
 
@@ -169,7 +193,9 @@ class Pool:
                 interest[turn + distance] = max(interest.get(turn + distance, 0), score * share)
         return interest
 
-    def _call_notes(self, item: Item, exchange: Exchange, heat: dict[str, float], recency: float, most: int) -> list[Note]:
+    def _call_notes(
+        self, item: Item, exchange: Exchange, heat: dict[str, float], recency: float, most: int
+    ) -> list[Note]:
         """A call is written where its result is, or where it was made if none came."""
         history = self.history
         if item.entry.message.calls and (exchange.result_event or not exchange.record):
@@ -185,7 +211,9 @@ class Pool:
         notes = [top]
         for result in item.results:
             if result.exchange is exchange and exchange.outcome != "unknown":
-                subject = max((heat.get(term_of(given.text), 0) for given in exchange.arguments if given.is_id), default=0)
+                subject = max(
+                    (heat.get(term_of(given.text), 0) for given in exchange.arguments if given.is_id), default=0
+                )
                 pointing = result.pointing(heat)
                 likely = result.likelihoods(pointing, max(0.15 + 0.85 * recency, subject))
                 notes += Rows(result, top, heat, pointing, likely).write(most)

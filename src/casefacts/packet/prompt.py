@@ -91,14 +91,21 @@ class Prompt:
         if event.type == "sent":
             entries = self.history.entries
             stored = event.data["messages"]
-            self._apply(event.data, [entries[item].message if isinstance(item, int) else parse(item[1], item[0]) for item in stored], event.at)
+            self._apply(
+                event.data,
+                [entries[item].message if isinstance(item, int) else parse(item[1], item[0]) for item in stored],
+                event.at,
+            )
         elif event.type == "message" and "input_tokens" in event.data:
             self.calibrate(event.data["input_tokens"])
 
     def calibrate(self, reported: int) -> None:
         """Learn from the provider's count of the last request. Only growth is compared, so the system prompt cancels out."""
         if self._reported and self.tokens > self._reported[0] and reported > self._reported[1]:
-            self._growth = [self._growth[0] + self.tokens - self._reported[0], self._growth[1] + reported - self._reported[1]]
+            self._growth = [
+                self._growth[0] + self.tokens - self._reported[0],
+                self._growth[1] + reported - self._reported[1],
+            ]
         self._reported = (self.tokens, reported) if self.tokens else None
 
     @property
@@ -168,7 +175,11 @@ class Prompt:
         for message in new:
             entry = history.entries.get(message.event)
             carries = news if message is carrier and message.role != "assistant" else None
-            outgoing.append(message if entry and entry.block and not self.basis.reason and not carries else updates.outgoing(history, message, carries))
+            outgoing.append(
+                message
+                if entry and entry.block and not self.basis.reason and not carries
+                else updates.outgoing(history, message, carries)
+            )
             if carries or (entry and entry.pause):
                 data["update"] = data.get("update", 0) + self.meter.message(outgoing[-1]) - self.meter.message(message)
         room = terms.budget - self.tokens
@@ -177,7 +188,9 @@ class Prompt:
                 return None
             shrinker = Rebuild(self._pool, terms, self._thread_tokens())
             if self.meter.conversation(outgoing) > max(room, terms.budget // 2):
-                outgoing = shrinker.shrink_round([updates.defused(message) for message in new], max(room, terms.budget // 4))
+                outgoing = shrinker.shrink_round(
+                    [updates.defused(message) for message in new], max(room, terms.budget // 4)
+                )
                 data = {"rows": shrinker.shortened}
         return {**data, "messages": outgoing}
 

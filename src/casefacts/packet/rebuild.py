@@ -74,18 +74,35 @@ class Rebuild:
         least = max(min(weights.SNAPSHOT_FLOOR, terms.target), min(self.tiered + frame, terms.budget * 3 // 4))
         room = max(terms.target - used, min(terms.budget - used, least))
         cut = start if folded_until > rounds_from else self._cut(start, room)
-        finished = [kept for message in self.order[cut:start] if (kept := edit.without_thinking(self._prepared(message)))]
+        finished = [
+            kept for message in self.order[cut:start] if (kept := edit.without_thinking(self._prepared(message)))
+        ]
         turns = edit.join_results([*finished, *open_turn])
         retired = sum(message.role != "system" for message in self.order[rounds_from:folded_until])
         retired += cut - self.lead - sum(message.role == "system" for message in self._lasting(self.lead, cut))
-        omits = bool(retired or self.shortened or any(self.history.entries[m.event].block for m in turns[:1] if m.event))
+        omits = bool(
+            retired or self.shortened or any(self.history.entries[m.event].block for m in turns[:1] if m.event)
+        )
         taken = None
         if omits or terms.declared or terms.always_block:
             visible = {message.event for message in (*self.order[cut:rounds_from], *self.order[folded_until:])}
             cut_short = {event for event, _, _ in self.shortened}
-            partly = {m.event: fold(" ".join([m.text, *(r.text for r in m.results)])) for m in open_turn if m.event in cut_short}
+            partly = {
+                m.event: fold(" ".join([m.text, *(r.text for r in m.results)]))
+                for m in open_turn
+                if m.event in cut_short
+            }
             lines = snapshot.opening(terms.declared, terms.recall, omits, self.numbering)
-            taken = snapshot.take(self.pool, self.candidates, visible - {0}, partly, lines, max(frame, room - cost(finished)), self.numbering)
+            taken = snapshot.take(
+                self.pool,
+                self.candidates,
+                visible - {0},
+                partly,
+                lines,
+                max(frame, room - cost(finished)),
+                self.numbering,
+                terms.always_block,
+            )
             if turns[0].role != "user":
                 turns.insert(0, edit.user_message(taken.text))
             else:
@@ -110,7 +127,9 @@ class Rebuild:
         least = min(cost([user]), LEAST_USER)
         if terms.budget - frame < least:
             raise BudgetError(terms.budget, frame + least)
-        binding = sum(note.cost for note in self.candidates.notes if note.tier == Tier.BINDING and note.place[0] < user.event)
+        binding = sum(
+            note.cost for note in self.candidates.notes if note.tier == Tier.BINDING and note.place[0] < user.event
+        )
         room = max(least, terms.budget - frame - carried - int(min(binding, terms.budget * 0.3)))
         rest = [self._prepared(message) for message in self.order[rounds_from:]]
         starts = [0, *(position - rounds_from for position in self.history.thread.round_starts(rounds_from))]
@@ -125,10 +144,14 @@ class Rebuild:
             first = next((start for start in starts if cost(rest[start:]) <= allowance), starts[-1])
         rest = rest[first:]
         # A result is read whole whenever it fits beside the least that a useful block takes.
-        if cost(rest) > room - (min(LEAST_SNAPSHOT, terms.budget * weights.RESERVED_SHARE) if self.total > terms.budget else 0):
+        if cost(rest) > room - (
+            min(LEAST_SNAPSHOT, terms.budget * weights.RESERVED_SHARE) if self.total > terms.budget else 0
+        ):
             newest = starts[-1] - first
             # In a small budget the block needs most of the room; in a large one the unread result can have half of it.
-            share = max(int(min(room, terms.target) * weights.SHORTENED_SHARE), min(room // 2, room - weights.SNAPSHOT_FLOOR))
+            share = max(
+                int(min(room, terms.target) * weights.SHORTENED_SHARE), min(room // 2, room - weights.SNAPSHOT_FLOOR)
+            )
             allowance = max(share - cost(rest[:newest]), terms.budget // 4 if signed else 0)
             rest[newest:] = self.shrink_round(rest[newest:], allowance)
         if cost(rest) > room and not signed:  # even the call is too large, so the block tells of it instead
@@ -139,7 +162,7 @@ class Rebuild:
     def shrink_round(self, messages: list[Message], room: int) -> list[Message]:
         """Share the room among a round's results: the small ones stay whole, and the large ones split the rest."""
         meter = self.meter
-        sizes = {result.call_id: meter.count(result.text) for message in messages for result in message.results}
+        sizes = {result.call_id: meter.result(result.text) for message in messages for result in message.results}
         keep_attachments = meter.conversation(messages) - sum(sizes.values()) <= max(room, self.terms.budget // 2)
         if not keep_attachments:
             messages = [self._without_attachments(message) for message in messages]
@@ -148,7 +171,12 @@ class Rebuild:
         for number, call_id in enumerate(sorted(sizes, key=sizes.__getitem__)):
             shares[call_id] = min(sizes[call_id], max(shrink.LEAST_RESULT, left // (len(sizes) - number)))
             left -= shares[call_id]
-        found = {result.exchange.call.id: result for m in messages if m.event in self.pool.items for result in self.pool.items[m.event].results}
+        found = {
+            result.exchange.call.id: result
+            for m in messages
+            if m.event in self.pool.items
+            for result in self.pool.items[m.event].results
+        }
 
         def shorter(call_id: str, text: str) -> str:
             if shares[call_id] == sizes[call_id] or call_id not in found:
@@ -164,14 +192,19 @@ class Rebuild:
         if not (message.results and message.attachments):
             return message
         self.shortened.append((message.event, 0, 0))
-        return edit.map_results(message, lambda _, text: f"{text}\n[Attached items are left out to fit.]", keep_attachments=False)
+        return edit.map_results(
+            message, lambda _, text: f"{text}\n[Attached items are left out to fit.]", keep_attachments=False
+        )
 
     def _cut(self, start: int, room: int) -> int:
         """The position of the first turn that stays word for word."""
         thread, cost = self.history.thread, self.meter.conversation
         share = max(weights.SNAPSHOT_FLOOR, room * weights.SNAPSHOT_SHARE, self.tiered + 60)
         earlier = self.total - cost(self.order[start:])
-        if earlier + (min(share, self.terms.budget - self.total) if self.terms.always_block else 0) <= self.terms.budget - (self.total - earlier) - self._declared_cost():
+        if (
+            earlier + (min(share, self.terms.budget - self.total) if self.terms.always_block else 0)
+            <= self.terms.budget - (self.total - earlier) - self._declared_cost()
+        ):
             return self.lead
         cut, kept = start, 0
         while cut > self.lead:
@@ -179,7 +212,9 @@ class Rebuild:
             position = self.lead if position is None else position
             turn = self.order[position:cut]
             kept += cost(turn)
-            fits = kept + min(share, 80 + self.tiered + 0.7 * (earlier - kept)) <= room or (cut == start and kept <= room * weights.LAST_TURN_SHARE)
+            fits = kept + min(share, 80 + self.tiered + 0.7 * (earlier - kept)) <= room or (
+                cut == start and kept <= room * weights.LAST_TURN_SHARE
+            )
             if not fits or turn[0].role != "user" or any(map(self._must_retire, turn)):
                 break
             cut = position
@@ -187,12 +222,18 @@ class Rebuild:
 
     def _declared_cost(self) -> int:
         terms = self.terms
-        return snapshot.frame_cost(self.meter, snapshot.opening(terms.declared, terms.recall, True, self.numbering)) if terms.declared or terms.always_block else 0
+        return (
+            snapshot.frame_cost(self.meter, snapshot.opening(terms.declared, terms.recall, True, self.numbering))
+            if terms.declared or terms.always_block
+            else 0
+        )
 
     def _must_retire(self, message: Message) -> bool:
         """A provider ignores all before its own compaction, and a replaced value must not be the last word."""
         if message.role != "assistant":
             return False
-        if message.lasting and any(isinstance(part, dict) and part.get("type") == "compaction" for part in message.opaque):
+        if message.lasting and any(
+            isinstance(part, dict) and part.get("type") == "compaction" for part in message.opaque
+        ):
             return True
         return bool(updates.repeated_old_values(self.history, message))

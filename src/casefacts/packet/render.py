@@ -24,8 +24,15 @@ def write(notes: list[Note], opening: list[str], issues: Mapping[str, str], numb
         groups[issues.get(note.issue or "", "")].append(note)
     # With one issue there is nothing to tell apart, and a lone line that names its issue needs no heading.
     several = len(groups.keys() - {""}) > 1
-    headed = {issue: own for issue, own in groups.items() if several and issue and (own[1:] or issue not in _line(own[0], under))}
-    lines = [*opening, *(line for note in facts if issues.get(note.issue or "") not in headed for line in _lines(note, under))]
+    headed = {
+        issue: own
+        for issue, own in groups.items()
+        if several and issue and (own[1:] or issue not in _line(own[0], under))
+    }
+    lines = [
+        *opening,
+        *(line for note in facts if issues.get(note.issue or "") not in headed for line in _lines(note, under)),
+    ]
     for issue, own in headed.items():
         lines += [f"[about {clean(issue)}]", *(line for note in own for line in _lines(note, under))]
     story: list[str] = []
@@ -33,7 +40,11 @@ def write(notes: list[Note], opening: list[str], issues: Mapping[str, str], numb
     for note in tops:
         if note.section == "story":
             line = _lines(note, under)[0]
-            story.append(_NUMBER.sub(r"\1", line) if numbering == "none" or (numbering == "sparse" and follows_the_story) else line)
+            story.append(
+                _NUMBER.sub(r"\1", line)
+                if numbering == "none" or (numbering == "sparse" and follows_the_story)
+                else line
+            )
         follows_the_story = note.section == "story"
     if numbering == "none":
         lines, story = [*(_NUMBER.sub(r"\1", line) for line in lines), *story], []
@@ -78,7 +89,13 @@ def _line(note: Note, under: dict[Note, list[Note]]) -> str:
         if is_field and key == last and child.section == "facts" and ", " not in value:  # more of the same list
             text += f" & {value}"
         else:
-            text += (", " if child.joint == " → " and last is not None else child.joint if last is not None or child.joint != "; " else " " * bool(text)) + child.text
+            text += (
+                ", "
+                if child.joint == " → " and last is not None
+                else child.joint
+                if last is not None or child.joint != "; "
+                else " " * bool(text)
+            ) + child.text
         last = key if ", " not in value else ""
     return text
 

@@ -46,7 +46,9 @@ class Packet:
     tokens: Tokens
     left_out: LeftOut
     rebuilt: str | None  # why this request does not extend the one before, or None if it does
-    overrun: int  # tokens past the budget, which only signed reasoning in an open tool loop, or tool definitions, can cause
+    overrun: (
+        int  # tokens past the budget, which only signed reasoning in an open tool loop, or tool definitions, can cause
+    )
 
 
 def report(prompt: Prompt, budget: int) -> Packet:

@@ -41,7 +41,11 @@ def heading(exchange: Exchange, decision: Record | None, issue: str | None) -> N
         return note
     label, note.tier, note.bonus = _OUTCOMES[record.status if record else "done"]
     if decision:
-        label, note.tier, note.bonus = _DECISIONS.get(decision.status, "approval, standing unclear: "), Tier.BINDING, 16.0
+        label, note.tier, note.bonus = (
+            _DECISIONS.get(decision.status, "approval, standing unclear: "),
+            Tier.BINDING,
+            16.0,
+        )
     elif standing.type == "lookup":
         note.tier, note.bonus = Tier.OTHER, weights.FAILED_LOOKUP
     note.text = f"{label}{name}({', '.join(filter(None, (fields.join(arguments), more)))})"
@@ -65,13 +69,24 @@ def _shown_arguments(exchange: Exchange, in_full: bool) -> list[Field]:
 class Rows:
     """The notes for one result, for the dialogue as it stands."""
 
-    def __init__(self, result: Result, top: Note, heat: Mapping[str, float], pointing: Pointing, likely: Likelihoods) -> None:
+    def __init__(
+        self, result: Result, top: Note, heat: Mapping[str, float], pointing: Pointing, likely: Likelihoods
+    ) -> None:
         self.result, self.top, self.heat, self.named, self.likely = result, top, heat, pointing.by_field, likely
         self.notes: list[Note] = []
         self._heads: dict[Row, Note] = {}
         # The sort of id that the agent's newest call took from this result.
-        taken = (item for term in result.index.keys() & heat.keys() if "last" + term in heat for _, item, _ in result.index[term][:1])
-        self._working = {item.key for item in taken if item.is_id and item.text not in {given.text for given in result.exchange.arguments}}
+        taken = (
+            item
+            for term in result.index.keys() & heat.keys()
+            if "last" + term in heat
+            for _, item, _ in result.index[term][:1]
+        )
+        self._working = {
+            item.key
+            for item in taken
+            if item.is_id and item.text not in {given.text for given in result.exchange.arguments}
+        }
 
     def write(self, most: int) -> list[Note]:
         rows = self.result.table.rows
@@ -90,8 +105,13 @@ class Rows:
         said = {item.text for item in shown}
         own = [item for item in row.fields if item.text not in ("", "null") and item.text not in said]
         if top.record:
-            explains = exchange.outcome != "done" or top.tier == Tier.BINDING or len(own) <= 3
-            telling = [item for item in own if explains or outcomes.is_status(item) or (len(own) <= 4 and not item.is_prose)][:6]
+            explains = exchange.outcome != "done" or top.tier == Tier.BINDING
+            brief = [
+                item
+                for item in own
+                if len(own) <= 4 and ((len(item.text) <= 80 and not item.key) or len(item.text) <= 40)
+            ]
+            telling = [item for item in own if explains or outcomes.is_status(item) or item in brief][:6]
             top.text += f" → {fields.join(telling)}" if telling else ""
             for item in telling:
                 merge(top.terms, _worth(item), 0.5)
@@ -116,14 +136,24 @@ class Rows:
         if not own:
             return parent
         weight = self.likely.of(row)
-        ids = sorted((item for item in own if item.is_id and (row.listed or len(item.text) > 5)), key=lambda item: (item.key not in self._working, self._foreign(row, item)))
-        plain = sorted((item for item in own if not item.is_id), key=lambda item: -self.named.get(id(item), 0) - item.is_name)
+        ids = sorted(
+            (item for item in own if item.is_id and (row.listed or len(item.text) > 5)),
+            key=lambda item: (item.key not in self._working, self._foreign(row, item)),
+        )
+        plain = sorted(
+            (item for item in own if not item.is_id), key=lambda item: -self.named.get(id(item), 0) - item.is_name
+        )
         telling = [item for item in plain if id(item) in self.named or item.is_name][:2] or plain[:1]
         telling += [item for item in plain if rules_out(item)][:2]  # a row is never shown without its catch
         first = {id(item) for item in (ids[:1] + telling if ids else own[:_FIELDS_AT_ONCE])}
         shown = [item for item in own if id(item) in first]
         name = f"{clean(row.name)}: " if row.name and shown[0].key != row.name else ""
-        head = Note((self.top.place[0], self.result.numbers[row]), name + fields.join(shown), parent=parent, rows=int(row.listed))
+        head = Note(
+            (self.top.place[0], self.result.numbers[row]),
+            name + fields.join(shown),
+            parent=parent,
+            rows=int(row.listed),
+        )
         head.bonus = weights.FIELD * weight
         for item in shown:
             merge(head.terms, _worth(item), self._weight(item, weight))
@@ -142,21 +172,32 @@ class Rows:
         note = Note((line.place[0], number), fields.join(items), parent=line, joint=joint)
         for item in items:
             key_terms = terms(list(name_parts(item.key)))
-            key_named = sum(self.heat.get(term, 0) * max(0.5, rarity) for term, rarity in key_terms.items()) / max(1, len(key_terms)) ** 0.5
+            key_named = (
+                sum(self.heat.get(term, 0) * max(0.5, rarity) for term, rarity in key_terms.items())
+                / max(1, len(key_terms)) ** 0.5
+            )
             named = min(1.0, self.named.get(id(item), 0)) * weights.FIELD_NAMED
-            merge(note.terms, _worth(item), self._weight(item, weight) + named + weights.KEY_NAMED * key_named * (weight + 0.1))
+            merge(
+                note.terms,
+                _worth(item),
+                self._weight(item, weight) + named + weights.KEY_NAMED * key_named * (weight + 0.1),
+            )
             note.bonus += weight * (weights.STATUS if outcomes.is_status(item) else weights.FIELD * (1 + 2 * key_named))
         self.notes.append(note)
 
     def _weight(self, item: Field, of_row: float) -> float:
         """An agent that has just looked up one id from a list is likely to look up the others."""
-        if item.is_id and item.key in self._working and "passed" + term_of(item.text) not in self.heat:
+        if item.is_id and "passed" + term_of(item.text) in self.heat:
+            of_row += weights.PASSED * (0.3 + self.heat["passed" + term_of(item.text)])
+        elif item.is_id and item.key in self._working:
             of_row += weights.NEXT_IN_LIST / max(1.0, self.result.listed / 8)
         return of_row
 
     def _foreign(self, row: Row, item: Field) -> tuple[bool, bool]:
         """A row's own id is the one that no other row has, and that is named for its list or is simply `id`."""
-        named = item.key in ("id", "key") or not terms(list(name_parts(row.name))).keys().isdisjoint(terms(list(name_parts(item.key))))
+        named = item.key in ("id", "key") or not terms(list(name_parts(row.name))).keys().isdisjoint(
+            terms(list(name_parts(item.key)))
+        )
         return len(self.result.index.get(term_of(item.text), ())) > 2, not named
 
 
@@ -165,7 +206,9 @@ def _worth(item: Field) -> dict[str, float]:
     if text in BLANK or text in ("true", "false"):
         return {}
     if item.is_id:  # a long id is no less needed for costing more
-        return {term_of(text): weights.TOOL_ID * (max(1.0, len(text) / 12) ** weights.LONG_ID if len(text) > 5 else 0.3)}
+        return {
+            term_of(text): weights.TOOL_ID * (max(1.0, len(text) / 12) ** weights.LONG_ID if len(text) > 5 else 0.3)
+        }
     if not item.is_prose:
         return {term_of(text): weights.TOOL_VALUE * (2 if any(map(str.isdigit, text)) else 1)}
     words = terms_of(text[: fields.LONGEST])

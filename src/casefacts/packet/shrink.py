@@ -6,12 +6,12 @@ from casefacts import markers
 from casefacts.extract.outcomes import is_status
 from casefacts.extract.rows import Row
 from casefacts.packet import fields, render
-from casefacts.packet.pointing import Result, extremes
 from casefacts.packet.meter import Meter
 from casefacts.packet.notes import Note, clean
-from casefacts.wire.tools import RECALL
+from casefacts.packet.pointing import Result, extremes
 from casefacts.wire import edit
 from casefacts.wire.message import Message
+from casefacts.wire.tools import RECALL
 
 LEAST_RESULT = 40  # tokens: the mark, and a few words
 _WHOLE_ROW = 60  # fields
@@ -27,10 +27,18 @@ def shrink_result(result: Result, heat: Mapping[str, float], room: int, meter: M
     likely = result.likelihoods(pointing, 1.0)
     ranked = sorted((row for row in table.rows if row.listed), key=lambda row: -likely.of(row))
     pointed = [row for row in ranked if pointing.by_row.get(row, 0) > 0.2][:12]
-    wanted = [table.rows[0], *pointed[:3], *(row for row in table.rows if not row.listed), *pointed, *_standouts(ranked), *(row for _, row, _ in extremes(table)), *ranked]
+    wanted = [
+        table.rows[0],
+        *pointed[:3],
+        *(row for row in table.rows if not row.listed),
+        *pointed,
+        *_standouts(ranked),
+        *(row for _, row, _ in extremes(table)),
+        *ranked,
+    ]
     top = Note((event, 0), "")
     notes: dict[Row, Note] = {}
-    left = room - meter.weigh(_mark(result.listed, result.listed, event, recall)) - 2
+    left = room * 0.96 - meter.weigh(_mark(result.listed, result.listed, event, recall)) - 2
     misses = 0
     for row in wanted:
         chain = [link for link in _ancestry(row) if link not in notes]
@@ -59,7 +67,10 @@ def _whole(row: Row, result: Result, room: int) -> Note:
     most = max(8, min(_WHOLE_ROW, room // 24))
     more = ""
     if len(own) > most:
-        kept = {id(item) for item in sorted(own, key=lambda item: not (item.is_id or item.is_name or is_status(item)))[:most]}
+        kept = {
+            id(item)
+            for item in sorted(own, key=lambda item: not (item.is_id or item.is_name or is_status(item)))[:most]
+        }
         own, more = [item for item in own if id(item) in kept], f" (+{len(own) - most} fields)"
     text = fields.join(own) + more
     name = f"{clean(row.name)}: " if row.name and text and not text.startswith(row.name + "=") else ""
@@ -89,13 +100,19 @@ def shrink_message(message: Message, room: int, meter: Meter, recall: bool) -> M
     where = f"; {RECALL} has it under handle {message.event}" if recall else ""
     bare = edit.only_text(message, ".", keep_attachments=True)
     keep_attachments = meter.message(bare) + LEAST_RESULT <= room
-    dropped = "" if keep_attachments else f"\n[{len(message.attachments) or 'The'} attached item(s) left out to fit{where}.]"
+    dropped = (
+        "" if keep_attachments else f"\n[{len(message.attachments) or 'The'} attached item(s) left out to fit{where}.]"
+    )
     text, size = markers.defuse(message.text), len(message.text)
     keep = min(size, 8 * room)
     while True:
         head, tail = text[: keep * 2 // 3], text[len(text) - keep // 3 :]
         head, tail = head.rpartition(" ")[0] or head, tail.partition(" ")[2] or tail
-        cut = f"{head}\n[{size - len(head) - len(tail)} characters left out to fit{where}.]\n{tail}" if keep < size else text
+        cut = (
+            f"{head}\n[{size - len(head) - len(tail)} characters left out to fit{where}.]\n{tail}"
+            if keep < size
+            else text
+        )
         shorter = edit.only_text(message, (cut + dropped).strip(), keep_attachments)
         tokens = meter.message(shorter)
         if tokens <= room or keep == 0:

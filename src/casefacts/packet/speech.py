@@ -6,22 +6,25 @@ from casefacts import markers
 from casefacts.extract.carried import Carried, Line
 from casefacts.extract.facts import NEAR, VALUE_TYPES
 from casefacts.extract.reading import Reading, Sentence, read
-from casefacts.language.words import term_of
 from casefacts.extract.values import Value
 from casefacts.history import Entry, History
-from casefacts.language.words import EMPTY, PAUSES, terms_of, tokens
+from casefacts.language.words import EMPTY, PAUSES, term_of, terms_of, tokens
+from casefacts.packet import weights
 from casefacts.packet.notes import Note, Place, Tier, clean, merge
 from casefacts.packet.statuses import label_of, status_note
 from casefacts.packet.worth import value_worth, worth
-from casefacts.packet import weights
 from casefacts.records.record import Record
 
 _LEAD_IN = re.compile(r"[^,:!]{1,60}[,:!] (?=\S)")
 _MEANINGFUL = frozenset({"no", "not", "dont", "cant", "if", "unless", "maybe", "nope", "never", "wont", "when", "once", "before", "after", "until"})  # fmt: skip
-_PLEASE_CONFIRM = re.compile(r"(?i)(?:(?:please|kindly|can you|could you|just to|let me|to) ){0,2}(?:confirm|verify)(?: that| if)? (?=\S)")
+_PLEASE_CONFIRM = re.compile(
+    r"(?i)(?:(?:please|kindly|can you|could you|just to|let me|to) ){0,2}(?:confirm|verify)(?: that| if)? (?=\S)"
+)
 _YOU = frozenset({"you", "your", "youre", "youll"})
 _WORD = re.compile(r"\S+")
-_TURNS_SENSE = frozenset({"negation", "unsure", "later", "guesses", "offers", "corrects", "changes", "prohibits", "pauses", "approval"})
+_TURNS_SENSE = frozenset(
+    {"negation", "unsure", "later", "guesses", "offers", "corrects", "changes", "prohibits", "pauses", "approval"}
+)
 _HARD = frozenset({"id", "amount", "email", "phone", "address", "date", "time", "percent", "url"})
 _QUALIFIED = frozenset({"negation", "unsure", "later", "corrects", "adds", "prohibits", "guesses", "cites"})
 # How a line that comes back in a block is ranked, by how it begins. This decides what is kept, never what is believed.
@@ -39,15 +42,22 @@ def is_idle(history: History, entry: Entry) -> bool:
         return False
     reading = history.reading(entry.message.event)
     records = history.fold.of_event.get(entry.message.event, ())
-    if any(_is_hard(record) or record.type in ("request", "preference") or record.kind == "constraint" for record in records):
+    if any(
+        _is_hard(record) or record.type in ("request", "preference") or record.kind == "constraint"
+        for record in records
+    ):
         return False
     asked = bool(entry.heard and history.reading(entry.heard).questions)
-    return not asked or all(sentence.question or not sentence.terms for sentence in reading.sentences) and "yes" not in reading.cues
+    return not asked or (
+        all(sentence.question or not sentence.terms for sentence in reading.sentences) and "yes" not in reading.cues
+    )
 
 
 def is_aside(history: History, entry: Entry) -> bool:
     """An idle message that asks something: a side question, which matters little once it is answered."""
-    return is_idle(history, entry) and any(sentence.question for sentence in history.reading(entry.message.event).sentences)
+    return is_idle(history, entry) and any(
+        sentence.question for sentence in history.reading(entry.message.event).sentences
+    )
 
 
 def _is_hard(record: Record) -> bool:
@@ -62,7 +72,9 @@ def speech_notes(history: History, entry: Entry, reply: Entry | None) -> list[No
     notes += [Note((event, -1), _attachment(item.kind, item.name), bonus=4) for item in entry.message.attachments[:8]]
     own_from = entry.block.end if entry.block else 0
     records = [record for record in records if (record.source.start or 0) >= own_from]
-    lines = [(record, note) for record in records if _wants_line(history, record) and (note := status_note(history, record))]
+    lines = [
+        (record, note) for record in records if _wants_line(history, record) and (note := status_note(history, record))
+    ]
     notes += [note for _, note in lines]
     quoted = {record.value for record, _ in lines if record.type not in VALUE_TYPES}
     return notes + _Story(history, entry, reply, records, quoted).notes()
@@ -78,13 +90,17 @@ def _wants_line(history: History, record: Record) -> bool:
 
 
 class _Story:
-    def __init__(self, history: History, entry: Entry, reply: Entry | None, records: list[Record], quoted: set[str]) -> None:
+    def __init__(
+        self, history: History, entry: Entry, reply: Entry | None, records: list[Record], quoted: set[str]
+    ) -> None:
         self.history, self.entry, self.reply, self.records, self.quoted = history, entry, reply, records, quoted
         self.event = entry.message.event
         self.reading = history.reading(self.event)
         answer = history.reading(reply.message.event) if reply and not entry.by_customer else None
         self.accepted = answer is not None and _accepts(answer, self.reading)
-        self.agreed = self.accepted and ("reads_back" in self.reading.cues or _repeats_the_customer(history, self.reading))
+        self.agreed = self.accepted and (
+            "reads_back" in self.reading.cues or _repeats_the_customer(history, self.reading)
+        )
         speaker = "Customer:" if entry.by_customer else "Agreed:" if self.agreed else "Agent:"
         self.speaker = Note((self.event, -1), speaker, section="story")
         self.values = Note((self.event, -1), "" if entry.by_customer else "agent said")
@@ -131,29 +147,43 @@ class _Story:
             words *= 0.5
         if not self.entry.by_customer and not self.agreed:
             values /= max(1.0, self.crowd / weights.CROWD) ** weights.LISTED
-            if self.crowd <= 2 and not _YOU.isdisjoint(sentence.words) and any(value.type in ("id", "amount") for value in sentence.values):
+            if (
+                self.crowd <= 2
+                and (not _YOU.isdisjoint(sentence.words) or "remedy" in sentence.cues)
+                and any(value.type in ("id", "amount") for value in sentence.values)
+            ):
                 values = max(values, weights.YOURS)
         names = 1.0 if self.entry.by_customer or self.agreed else weights.AGENT_NAMES
         terms = worth(sentence, words, values, names)
         facts = [record for record in records if record.type in VALUE_TYPES]
         for record in facts:
             if record.status == "superseded":
-                terms = {term: weight for term, weight in terms.items() if term not in _terms_of_value(sentence, record)}
+                terms = {
+                    term: weight for term, weight in terms.items() if term not in _terms_of_value(sentence, record)
+                }
         labelled = self._labelled(sentence, records, terms)
         if labelled and _says_only(sentence):
             return labelled
-        note = Note((self.event, sentence.start), self._text(sentence), terms, section="story", parent=self.speaker, joint=" ")
+        note = Note(
+            (self.event, sentence.start), self._text(sentence), terms, section="story", parent=self.speaker, joint=" "
+        )
         note.needs = self._needs(sentence, records, above)
         if self.entry.by_customer and not sentence.quoted:
             note.bonus = self._bonus(sentence, records)
-            note.decides = float(bool(sentence.terms) and not is_idle(self.history, self.entry) and not (labelled and sentence.bare))
+            note.decides = float(
+                bool(sentence.terms) and not is_idle(self.history, self.entry) and not (labelled and sentence.bare)
+            )
         elif self.reports and sentence in self.reading.sentences[:2] and not sentence.question:
             note.bonus = weights.REPORT
         elif self.agreed and not sentence.question and (sentence.values or sentence.depth):
             note.decides = min(1.0, 3 / len(self.reading.sentences))
         listed = {other.place[1] for other in labelled}
         notes = [note, *labelled]
-        notes += [self._restated(record, note.place) for record in facts if _stands(record) and record.source.start not in listed]
+        notes += [
+            self._restated(record, note.place)
+            for record in facts
+            if _stands(record) and record.source.start not in listed
+        ]
         if " [" not in note.text and len(labelled) < len(sentence.values) and (gist := _gist(sentence)):
             text = clean(gist.text.replace("**", ""))
             text = "…" * (gist.start > sentence.start) + text + "…" * (gist.end < sentence.end)
@@ -175,15 +205,31 @@ class _Story:
             return []
         notes = []
         qualified = sentence.question or not _QUALIFIED.isdisjoint(sentence.cues)
-        for value in [value for value in sentence.values if value.label.endswith("name") and " " in value.text] if qualified else sentence.values:
+        for value in (
+            [value for value in sentence.values if value.label.endswith("name") and " " in value.text]
+            if qualified
+            else sentence.values
+        ):
             plain = sentence.bare and value.type in ("email", "phone", "address", "id")
             if (plain or (value.named and value.label)) and value.sense in terms and not self._replacement(value):
-                if not self.entry.by_customer and (value.type != "id" or sentence.depth or "your" not in sentence.words or not value.label):
+                if not self.entry.by_customer and (
+                    value.type != "id" or sentence.depth or "your" not in sentence.words or not value.label
+                ):
                     continue
                 text = f"{label_of(value.type, value.label)}: {clean(value.text)}"
-                own = {term: terms.get(term, 0.0) for term in worth(sentence.part(value.start - sentence.start, value.end - sentence.start))}
+                own = {
+                    term: terms.get(term, 0.0)
+                    for term in worth(sentence.part(value.start - sentence.start, value.end - sentence.start))
+                }
                 own |= dict.fromkeys(terms_of(value.label), 0.0)
-                note = Note((self.event, value.start), text, own, parent=self.values, joint="; ", restates=self.entry.by_customer)
+                note = Note(
+                    (self.event, value.start),
+                    text,
+                    own,
+                    parent=self.values,
+                    joint="; ",
+                    restates=self.entry.by_customer,
+                )
                 note.needs = self._later(records)
                 notes.append(note)
         if notes and self.values.issue is None:
@@ -213,17 +259,33 @@ class _Story:
                 text = text.replace(value.text, f"{value.text} [since replaced by {clean(new.value)}]")
         for record in self.records:
             if record.source.start == sentence.start and record.type not in VALUE_TYPES:
-                text += {"lifted": " [since lifted]", "superseded": " [since changed]", "cancelled": " [since changed]", "done": " [done]"}.get(record.status, "")
+                text += {
+                    "lifted": " [since lifted]",
+                    "superseded": " [since changed]",
+                    "cancelled": " [since changed]",
+                    "done": " [done]",
+                }.get(record.status, "")
         if sentence.quoted:
             return f'(quoting: "{text}")'
-        return text if text[-1] in ".!?:;,。！？" else text + ";" if sentence is not self.reading.sentences[-1] else text
+        return (
+            text if text[-1] in ".!?:;,。！？" else text + ";" if sentence is not self.reading.sentences[-1] else text
+        )
 
     def _needs(self, sentence: Sentence, records: list[Record], above: list[Sentence]) -> tuple[Place, ...]:
         needs = self._later(records)
         if sentence.depth and above and above[-1].depth:  # a line of a list belongs to the item above it
             needs += ((self.event, above[-1].start),)
         asked = self.history.reading(self.entry.heard).questions if self.entry.by_customer and self.entry.heard else []
-        if asked and (not sentence.terms or (sentence.bare and not any(value.type in _HARD or value.label or (value.type == "name" and " " in value.text) for value in sentence.values))):
+        if asked and (
+            not sentence.terms
+            or (
+                sentence.bare
+                and not any(
+                    value.type in _HARD or value.label or (value.type == "name" and " " in value.text)
+                    for value in sentence.values
+                )
+            )
+        ):
             needs += ((self.entry.heard, asked[-1].start),)
         return needs
 
@@ -232,7 +294,18 @@ class _Story:
         places = []
         for record in records:
             doubt = record.history[-1].source
-            if record.status == "stated" and len(record.history) > 1 and doubt.start is not None and not doubt.call:
+            person = (
+                record.type == "name"
+                and "name" in (record.key or "").lower()
+                and record.id not in self.history.fold.later
+            )
+            if (
+                record.status == "stated"
+                and len(record.history) > 1
+                and not person
+                and doubt.start is not None
+                and not doubt.call
+            ):
                 sentence = self.history.reading(doubt.event).sentence_at(doubt.start)
                 if sentence and self.history.entries[doubt.event].turn - record.turn <= NEAR:
                     places += [(doubt.event, sentence.start), (doubt.event, doubt.start)]
@@ -248,24 +321,42 @@ def _follows_an_action(history: History, entry: Entry) -> bool:
 def _repeats_the_customer(history: History, proposal: Reading) -> bool:
     """A read-back, in any words or language: several values, of which the customer gave at least one."""
     values = [value for sentence in proposal.sentences for value in sentence.values]
-    return 1 < len(values) < 10 and any(("customer", value.term) in history.fold.said for value in values) and "reports" not in proposal.cues
+    return (
+        1 < len(values) < 10
+        and any(("customer", value.term) in history.fold.said for value in values)
+        and "reports" not in proposal.cues
+    )
 
 
 def _accepts(answer: Reading, proposal: Reading) -> bool:
     """A plain yes to a message that put values forward and asked about nothing else."""
     own = answer.own
-    if not own or "yes" not in own[0].cues or answer.cues & {"corrects", "hesitates", "no", "changes"} or "but" in own[0].words:
+    if (
+        not own
+        or "yes" not in own[0].cues
+        or answer.cues & {"corrects", "hesitates", "no", "changes"}
+        or "but" in own[0].words
+    ):
         return False
     return any(sentence.values for sentence in proposal.sentences) and "else" not in proposal.sentences[-1].words
 
 
 def _gist(sentence: Sentence) -> Sentence | None:
     """A sentence cut down to its values and the words that lead up to them, where no cut word could turn its sense."""
-    if not sentence.values or sentence.quoted or sentence.cues & _TURNS_SENSE or not _MEANINGFUL.isdisjoint(sentence.words):
+    if (
+        not sentence.values
+        or sentence.quoted
+        or sentence.cues & _TURNS_SENSE
+        or not _MEANINGFUL.isdisjoint(sentence.words)
+    ):
         return None
     if not sentence.english:
         return None
-    text, first, last = sentence.text, sentence.values[0].start - sentence.start, sentence.values[-1].end - sentence.start
+    text, first, last = (
+        sentence.text,
+        sentence.values[0].start - sentence.start,
+        sentence.values[-1].end - sentence.start,
+    )
     before = [word for word in _WORD.finditer(text, 0, first) if terms_of(word[0])]
     start = before[-1].start() if before else first
     if len(before) > 1 and before[-2].end() + 4 >= start and text[before[-2].end() - 1].isalpha():
@@ -276,7 +367,9 @@ def _gist(sentence: Sentence) -> Sentence | None:
 
 
 def _terms_of_value(sentence: Sentence, record: Record) -> set[str]:
-    return {term for value in sentence.values if value.start == record.source.start for term in (value.term, value.sense)}
+    return {
+        term for value in sentence.values if value.start == record.source.start for term in (value.term, value.sense)
+    }
 
 
 def _stands(record: Record) -> bool:
@@ -285,7 +378,9 @@ def _stands(record: Record) -> bool:
 
 def _says_only(sentence: Sentence) -> bool:
     """Whether the sentence holds nothing but its values and their labels."""
-    return sentence.terms.keys() <= {term for value in sentence.values for term in terms_of(f"{value.label} {value.text}")}
+    return sentence.terms.keys() <= {
+        term for value in sentence.values for term in terms_of(f"{value.label} {value.text}")
+    }
 
 
 def _is_pleasantry(lead: str) -> bool:

@@ -6,10 +6,9 @@ A line gives the current value before the one that it replaced, and carries the 
 from casefacts import markers
 from casefacts.extract.facts import VALUE_TYPES
 from casefacts.extract.reading import Sentence
-from casefacts.language.words import term_of
 from casefacts.extract.values import Value
 from casefacts.history import History
-from casefacts.language.words import terms_of
+from casefacts.language.words import term_of, terms_of
 from casefacts.packet.notes import Note, Tier, clean, merge
 from casefacts.packet.worth import value_worth, worth
 from casefacts.records.record import Record, Source
@@ -54,7 +53,7 @@ def status_note(history: History, record: Record) -> Note | None:
     note = _note(record, f'{label}: "{clean(record.value)}"', tier, bonus)
     merge(note.terms, _terms(history, record.source), 1.0 if record.by == "customer" else 0.6)
     for source in later_words(history, record):
-        note.text += f'\n  {source.event}. {said(history, source, "later, ")}'
+        note.text += f"\n  {source.event}. {said(history, source, 'later, ')}"
         merge(note.terms, _terms(history, source))
     return note
 
@@ -63,7 +62,9 @@ def later_words(history: History, record: Record) -> list[Source]:
     """The words that changed the record's status, and the newest others on its subject, in order."""
     sources = [other.source for other in history.fold.later.get(record.id, ())[-_LATER_WORDS:]]
     sources += [change.source for change in record.history[1:]]
-    spoken = {(source.event, source.start): source for source in sources if source.start is not None and not source.call}
+    spoken = {
+        (source.event, source.start): source for source in sources if source.start is not None and not source.call
+    }
     return [spoken[place] for place in sorted(spoken)]
 
 
@@ -87,14 +88,22 @@ def _correction(history: History, record: Record) -> Note:
             chain.append(old)
     if record.type in VALUE_TYPES:
         replaced = ", then ".join(clean(old.value) for old in reversed(chain))
-        note = _note(record, f"{label_of(record.type, record.key)}: {clean(record.value)} (replaces {replaced})", Tier.SETTLED, 15)
-        note.terms = {term_of(record.value): 0.0, Value(record.type, 0, 0, record.value).sense: value_worth(record.type, record.value)}
+        note = _note(
+            record,
+            f"{label_of(record.type, record.key)}: {clean(record.value)} (replaces {replaced})",
+            Tier.SETTLED,
+            15,
+        )
+        note.terms = {
+            term_of(record.value): 0.0,
+            Value(record.type, 0, 0, record.value).sense: value_worth(record.type, record.value),
+        }
     else:
         replaced = ", then ".join(f'"{clean(old.value)}"' for old in reversed(chain))
         note = _note(record, f'changed to: "{clean(record.value)}" (replaces {replaced})', Tier.OTHER, 8)
         note.terms = dict(terms_of(record.value))
     for source in later_words(history, record) if record.status == "stated" else ():
-        note.text += f'\n  {source.event}. {said(history, source, "later, ")}'
+        note.text += f"\n  {source.event}. {said(history, source, 'later, ')}"
     return note
 
 
@@ -103,12 +112,22 @@ def label_of(kind: str, key: str | None) -> str:
     words = [word for word in (key or "").split() if word.lower() not in ("full", "own")]
     if "or" in words and kind in ("name", "email", "phone", "id") and kind in " ".join(words).lower():
         return kind
-    if len(words) > 1 and words[-1].lower() in ("number", "address") and (kind in ("email", "phone") or words[-2].lower() == "id"):
+    if (
+        len(words) > 1
+        and words[-1].lower() in ("number", "address")
+        and (kind in ("email", "phone") or words[-2].lower() == "id")
+    ):
         words.pop()
     label = clean(" ".join(words))
     if kind in ("id", "text", "name", "number") or kind in label.lower():
         return label or kind
-    return kind if not label or label.endswith(("ing", "ed")) else label if kind in ("amount", "phone", "quantity") else f"{label} {kind}"
+    return (
+        kind
+        if not label or label.endswith(("ing", "ed"))
+        else label
+        if kind in ("amount", "phone", "quantity")
+        else f"{label} {kind}"
+    )
 
 
 def _release(history: History, hold: Record) -> Note:
@@ -122,8 +141,14 @@ def _release(history: History, hold: Record) -> Note:
 def _dispute(history: History, record: Record) -> Note | None:
     """One line for both sides, made for the side that came later."""
     other = record.history[-1].source if not record.about else history.fold.records[record.about].source
-    sides = [rival for rival in history.fold.of_event.get(other.event, ()) if rival.source == other and rival is not record]
-    if not sides or (sides[-1].by == "customer", other.event, sides[-1].id) > (record.by == "customer", record.source.event, record.id):
+    sides = [
+        rival for rival in history.fold.of_event.get(other.event, ()) if rival.source == other and rival is not record
+    ]
+    if not sides or (sides[-1].by == "customer", other.event, sides[-1].id) > (
+        record.by == "customer",
+        record.source.event,
+        record.id,
+    ):
         return None
     pair = sorted((sides[-1], record), key=lambda side: side.source.event)
     note = _note(record, "disputed: " + " vs ".join(_side(history, side) for side in pair), Tier.BINDING, 14)
@@ -153,7 +178,11 @@ def _terms(history: History, source: Source) -> dict[str, float]:
     sentence = _sentence(history, source)
     if sentence is None:
         return {}
-    if source.end and sentence.text != history.reading(source.event).text[source.start : source.end] and " " in sentence.text:
+    if (
+        source.end
+        and sentence.text != history.reading(source.event).text[source.start : source.end]
+        and " " in sentence.text
+    ):
         is_value = any(value.start == source.start and value.end == source.end for value in sentence.values)
         if not is_value:
             sentence = sentence.part((source.start or 0) - sentence.start, source.end - sentence.start)

@@ -47,7 +47,12 @@ def repeated_old_values(history: History, message: Message) -> list[Record]:
 
 def reminders(history: History, messages: list[Message]) -> list[str]:
     """So that a replaced value is never the last word on its subject."""
-    records = {new: None for message in messages if message.role == "assistant" for new in repeated_old_values(history, message)}
+    records = {
+        new: None
+        for message in messages
+        if message.role == "assistant"
+        for new in repeated_old_values(history, message)
+    }
     return [note.text for record in records if (note := status_note(history, record))]
 
 

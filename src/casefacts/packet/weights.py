@@ -7,7 +7,7 @@ They were fitted on the conversations named in docs/figures.md, and then rounded
 ID = 5.0
 NAME = 8.0
 AMOUNT = 6.0
-CONTACT = 6.0  # an email address or a phone number
+CONTACT = 8.0  # an email address or a phone number
 ADDRESS = 7.0
 MOMENT = 4.0  # a date or a time
 ANSWER = 4.0  # a bare answer in words
@@ -41,6 +41,7 @@ IDLE = 0.2  # the recency of a turn that is about nothing in the case
 OLD_MENTION = 0.1  # what is left of a mention long ago
 AGENT_MENTION = 0.5  # against the customer's
 CROWD = 7.0  # a message that names more values than this points at each of them less
+OPENING = 2.0  # the message that says what the case is about
 QUESTION = 2.0  # for a turn that shares a rare word with the newest message
 ANCHOR = 0.6  # for a turn with a status or a call
 
@@ -70,6 +71,7 @@ FIELD = 0.15
 FIELD_NAMED = 0.5
 KEY_NAMED = 0.5  # a field whose key the dialogue has named
 STATUS = 1.5
+PASSED = 0.15  # an id that the agent has given to a tool before
 NEXT_IN_LIST = 0.6  # an id in the list that the agent's latest calls are working through
 BY_RANK = 1.5  # "the cheapest", "the latest"
 
@@ -83,3 +85,4 @@ RESERVED_SHARE = 0.3  # for the block, however large the newest result
 SHORTENED_SHARE = 0.32  # for a result that cannot fit whole
 SPARSE_BELOW = 1000  # with less room than this, the story has few line numbers
 TERSE_BELOW = 400  # and with less than this, nothing has any
+TERSE_NARRATIVE = 0.3  # there, words count this much against values

@@ -22,7 +22,7 @@ class Fold:
         self.issue_spellings: dict[str, str] = {}  # those ids, by their term
         self.issue_shapes: set[str] = set()
         self.touched: set[int] = set()  # events whose records changed since a packet last looked
-        self.said: dict[tuple[str, str], Record] = {}  # the newest record of each spoken value, by speaker and term
+        self.said: dict[tuple[str, str], Record] = {}  # the newest record of each value, by source and term
         self._recent: dict[tuple[str, str], deque[Record]] = defaultdict(lambda: deque(maxlen=RECENT))
 
     def add(self, record: Record) -> None:
@@ -31,7 +31,7 @@ class Fold:
         self.of_event[record.source.event].append(record)
         self._recent[record.by, record.type].append(record)
         self.touched.add(record.source.event)
-        if record.kind == "fact" and record.by != "tool" and record.type not in ("remark", "guess", "preference"):
+        if record.kind == "fact" and record.type not in ("remark", "guess", "preference"):
             self.said[record.by, term_of(record.value)] = record
         if record.issue and record.issue not in self.issues:
             self.issues[record.issue] = record
@@ -50,7 +50,9 @@ class Fold:
     def change(self, change: Change) -> None:
         record = self.records[change.record]
         if not may_move(record.kind, record.status, change.status):
-            raise InputError(f"a {record.kind} that is {record.status} cannot become {change.status} (record {record.id})")
+            raise InputError(
+                f"a {record.kind} that is {record.status} cannot become {change.status} (record {record.id})"
+            )
         record.status = change.status
         record.history.append(change)
         self.touched.add(record.source.event)
@@ -63,7 +65,9 @@ class Fold:
 
     def changed_a_wish(self, record: Record) -> bool:
         """Whether the message that made this record was itself a second thought about an earlier wish."""
-        return any(other.type == "remark" and other.kind != "constraint" for other in self.of_event[record.source.event])
+        return any(
+            other.type == "remark" and other.kind != "constraint" for other in self.of_event[record.source.event]
+        )
 
     def newest(self, record: Record) -> Record:
         """The end of the chain of corrections that starts at `record`."""

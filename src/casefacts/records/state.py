@@ -20,8 +20,14 @@ class State:
     def find(
         self, kind: Kind | None = None, status: str | None = None, *, type: str | None = None, issue: str | None = None
     ) -> list[Record]:
-        wanted = {name: value for name, value in {"kind": kind, "status": status, "type": type, "issue": issue}.items() if value}
-        return [record for record in self.records if all(getattr(record, name) == value for name, value in wanted.items())]
+        wanted = {
+            name: value
+            for name, value in {"kind": kind, "status": status, "type": type, "issue": issue}.items()
+            if value
+        }
+        return [
+            record for record in self.records if all(getattr(record, name) == value for name, value in wanted.items())
+        ]
 
     def to_dict(self) -> dict[str, Any]:
         scope = {"tenant": self.tenant, "case": self.case, "customer": self.customer, "event": self.event}

@@ -81,7 +81,10 @@ def no_result(call: Call) -> Message:
     output: Raw = {"type": f"{call.form}_output", "call_id": call.id, "output": NO_RESULT}
     forms: dict[str, Raw] = {
         "chat": {"role": "tool", "tool_call_id": call.id, "content": NO_RESULT},
-        "tool_use": {"role": "user", "content": [{"type": "tool_result", "tool_use_id": call.id, "content": NO_RESULT}]},
+        "tool_use": {
+            "role": "user",
+            "content": [{"type": "tool_result", "tool_use_id": call.id, "content": NO_RESULT}],
+        },
         "shell_call": {**output, "output": [{"stdout": "", "stderr": NO_RESULT, "outcome": {"type": "timeout"}}]},
         "local_shell_call": {"type": "local_shell_call_output", "id": call.id, "output": NO_RESULT},
         "apply_patch_call": {**output, "status": "failed"},
@@ -128,4 +131,6 @@ def _text_block(message: Message, text: str) -> Raw:
 def _map_content(content: str | list[Raw], change: Callable[[str], str]) -> str | list[Raw]:
     if isinstance(content, str):
         return change(content)
-    return [{**block, "text": change(block["text"])} if block.get("type") in TEXT_BLOCKS else block for block in content]
+    return [
+        {**block, "text": change(block["text"])} if block.get("type") in TEXT_BLOCKS else block for block in content
+    ]

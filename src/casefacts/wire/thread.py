@@ -74,7 +74,9 @@ class Thread:
             elif result.call_id in self._stand_ins and all(result.call_id != other.call_id for other in late):
                 late.append(result)
             else:
-                raise InputError(f"is a result for {shown(result.call_id)}, but no earlier call with that id awaits one")
+                raise InputError(
+                    f"is a result for {shown(result.call_id)}, but no earlier call with that id awaits one"
+                )
         rest: Message | None = message
         for result in late:
             rest = self._replace_stand_in(result.call_id, rest or message)
@@ -104,7 +106,11 @@ class Thread:
         for position in self._lasting:
             if begin <= position < end:
                 wanted.add(position)
-                while self.order[position].role not in ("user", "system") and position > begin and position - 1 not in wanted:
+                while (
+                    self.order[position].role not in ("user", "system")
+                    and position > begin
+                    and position - 1 not in wanted
+                ):
                     position -= 1
                     if self.order[position].role in ("assistant", "tool"):
                         wanted.add(position)

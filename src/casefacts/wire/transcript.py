@@ -10,7 +10,10 @@ from casefacts.wire.intake import history_of
 
 _SPEAKERS = {
     **dict.fromkeys(("customer", "user", "client", "caller", "human", "visitor", "guest"), "user"),
-    **dict.fromkeys(("agent", "assistant", "support", "support agent", "bot", "ai", "rep", "representative", "operator"), "assistant"),
+    **dict.fromkeys(
+        ("agent", "assistant", "support", "support agent", "bot", "ai", "rep", "representative", "operator"),
+        "assistant",
+    ),
     "system": "system",
 }
 _STAMP = r"(?:\[[^\]\n]{1,40}\]|\(?\d[\d:./T -]{3,30}(?:[ap]m)?\)?)"
@@ -56,7 +59,11 @@ def _from_json(text: str) -> list[Any]:
 
 
 def _is_request(document: dict[str, Any]) -> bool:
-    return "role" not in document and "type" not in document and not document.keys().isdisjoint(("messages", "input", "model"))
+    return (
+        "role" not in document
+        and "type" not in document
+        and not document.keys().isdisjoint(("messages", "input", "model"))
+    )
 
 
 def _from_plain_text(text: str) -> list[Any]:
@@ -76,7 +83,9 @@ def _from_plain_text(text: str) -> list[Any]:
     roles = Counter(role for role, _ in turns)
     stranger = max(strangers, key=lambda name: len(strangers[name]), default=None)
     if stranger and not (roles["user"] and roles["assistant"]) and (len(strangers[stranger]) > 1 or not roles["user"]):
-        raise InputError(f"line {strangers[stranger][0]} has the unknown speaker {shown(stranger)}; use Customer: and Agent:")
+        raise InputError(
+            f"line {strangers[stranger][0]} has the unknown speaker {shown(stranger)}; use Customer: and Agent:"
+        )
     messages = [{"role": role, "content": content} for role, lines in turns if (content := "\n".join(lines).strip())]
     if not messages:
         raise InputError("it is no transcript: it is not JSON, and no line begins with Customer: or Agent:")
