@@ -4,8 +4,8 @@ import random
 from collections.abc import Iterator
 
 THINGS = [
-    "kettle", "bookshelf", "monitor", "jacket", "blender", "tent", "desk lamp", "rucksack", "printer", "saucepan set", "rug",
-    "bicycle pump", "headset", "mattress", "drill", "pushchair", "camera strap", "toaster", "wardrobe", "thermostat",
+    "kettle", "bookshelf", "monitor", "jacket", "blender", "tent", "desk lamp", "rucksack", "printer", "saucepan set",
+    "rug", "bicycle pump", "headset", "mattress", "drill", "pushchair", "camera strap", "toaster", "wardrobe",
 ]  # fmt: skip
 STREETS = ["Orchard Road", "Mill Lane", "Station Street", "Quayside Drive", "Beacon Avenue", "Chapel Close"]
 CUSTOMER = [

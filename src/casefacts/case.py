@@ -28,7 +28,7 @@ T = TypeVar("T")
 
 
 class Live:
-    """A case in memory. It is a cache of the ledger: it catches up before each use, and is dropped after any failure."""
+    """A case in memory. A cache of the ledger: it catches up before each use, and is dropped after any failure."""
 
     def __init__(self, meter: Meter) -> None:
         self.row: int | None = None
@@ -175,8 +175,8 @@ class Case:
     ) -> Packet:
         """The next request. It extends the one before unless `Packet.rebuilt` says why not.
 
-        Pass the `system` prompt and `tools` that go with it, so that a change to them is noticed, and so that the prompt
-        mentions recall if the agent has it. They are not part of the packet.
+        Pass the `system` prompt and `tools` that go with it, so that a change to them is noticed, and so that the
+        prompt mentions recall if the agent has it. They are not part of the packet.
         """
         order = order_for(budget, layout, system=system, tools=tools, rebuild=rebuild)
 

@@ -9,9 +9,9 @@ from typing import Any
 
 from casefacts.errors import InputError
 from casefacts.extract import carried, disputes, extractor, outcomes, rows, tools
+from casefacts.extract.exchange import Exchange, read_call
 from casefacts.extract.reading import Reading, read
 from casefacts.extract.scene import Scene
-from casefacts.extract.tools import Exchange
 from casefacts.extract.values import Value
 from casefacts.language.words import term_of
 from casefacts.records.events import Event
@@ -63,7 +63,7 @@ class History:
         self._spoke = {"customer": 0, "agent": 0}
         self._after_tools = False
         self._calls: dict[str, Exchange] = {}
-        self._results: dict[tuple[str, str], tuple[tuple[int, str], ...]] = {}
+        self._answered: dict[str, list[Exchange]] = {}  # by signature
         self._readings: dict[int, Reading] = {}
 
     def append(self, arrival: Arrival, at: float, author: str | None = None, key: str | None = None) -> Event:
@@ -141,13 +141,8 @@ class History:
         """Whether the very same lookup has been answered again since."""
         if exchange.record and exchange.record.type == "call":
             return False
-        event, call_id = self._results.get((exchange.call.name, exchange.signature), ((0, ""),))[-1]
-        newer = (
-            next((other for other in self.entries[event].exchanges if other.call.id == call_id), None)
-            if event
-            else None
-        )
-        return newer is not None and newer is not exchange and newer.record is None
+        newest = self._answered.get(exchange.signature, [exchange])[-1]
+        return newest is not exchange and newest.record is None
 
     def changed_a_decision(self, exchange: Exchange) -> bool:
         evidence = (change.source for record in self.fold.recent("tool", "approval") for change in record.history[1:])
@@ -182,14 +177,14 @@ class History:
         return entry
 
     def _exchanges(self, message: Message) -> list[Exchange]:
-        exchanges = [tools.read_call(call, message.event, self.secrets) for call in message.calls]
+        exchanges = [read_call(call, message.event, self.secrets) for call in message.calls]
         self._calls.update((exchange.call.id, exchange) for exchange in exchanges)
         for result in message.results:
             exchange = self._calls[result.call_id]
             exchange.result_event, exchange.table = message.event, None
-            same = (exchange.call.name, exchange.signature)
-            exchange.repeats = self._results.get(same, ())
-            self._results[same] = (*exchange.repeats[:1], *exchange.repeats[1:][-6:], (message.event, result.call_id))
+            same = self._answered.setdefault(exchange.signature, [])
+            exchange.earlier = same[:1] + same[1:][-6:]
+            same.append(exchange)
             exchanges.append(exchange)
         return exchanges
 
@@ -215,9 +210,8 @@ class History:
         if entry.block:
             extractor.from_carried_block(scene, entry.block)
         for exchange, result in zip(entry.exchanges, message.results, strict=False):
-            self.table(exchange)
-            if exchange.call.name != RECALL:  # what it returns is in the case already
-                tools.note_result(scene, exchange, result)
+            if exchange.call.name != RECALL and (table := self.table(exchange)):  # recall returns nothing new
+                tools.note_result(scene, exchange, result, table)
                 disputes.weigh_disputes(scene)
         if reading.sentences and entry.by_customer:
             extractor.from_customer(scene)

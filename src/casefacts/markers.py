@@ -8,7 +8,6 @@ UPDATE = "CASE_UPDATE"
 # The fixed words by which a block that comes back as input is read again.
 PREAMBLE = "Excerpts of earlier turns"
 QUOTED = "Quoted from an earlier block"
-DATES = "Dates, UTC:"
 HOLD = "customer's hold, active"
 POSSIBLE_HOLD = "customer's hold"
 

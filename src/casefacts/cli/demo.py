@@ -41,7 +41,7 @@ def run() -> None:
     console.print(verdicts)
     tokens = packet.tokens
     console.print(
-        f"The packet's tokens: facts {tokens.facts}, summary {tokens.summary}, turns {tokens.turns}. No model was called."
+        f"Packet tokens: facts {tokens.facts}, summary {tokens.summary}, turns {tokens.turns}. No model was called."
     )
 
 

@@ -1,8 +1,8 @@
-"""What is said without the authority to make it so: the agent's guesses and offers, and approvals that are only claimed."""
+"""What is said without the authority to make it so: guesses, offers, and approvals that are only claimed."""
 
-from casefacts.extract.facts import VALUE_TYPES
 from casefacts.extract.reading import Sentence
 from casefacts.extract.scene import Scene
+from casefacts.extract.values import VALUE_TYPES
 from casefacts.language.cues import cues_of
 from casefacts.language.words import terms_of
 

@@ -1,4 +1,4 @@
-"""What a value is called: by its own line ("Order: 1042"), by the words before it, or by the question that it answers."""
+"""What a value is called: by its own line ("Order: 1042"), by the words before it, or by the question it answers."""
 
 import re
 
@@ -15,7 +15,8 @@ _LINK = re.compile(
 _BEFORE = re.compile(r"(?<![\w'’])(?:[^\W\d_][\w-]{0,24} ){0,2}[^\W\d_][\w-]{0,24}$")
 _INTRODUCES = re.compile(r"(?i)\b(?:i am|i['’]?m|this is) $")
 _ASKED = re.compile(
-    r"(?:\b(?:your|the|what|which|or|and|(?:get|have|need) an?)| ?,) (?=((?:(?!(?:and|or)\b)[^\W\d_][\w'’-]{0,24} ?){1,4}))",
+    r"(?:\b(?:your|the|what|which|or|and|(?:get|have|need) an?)| ?,) "
+    r"(?=((?:(?!(?:and|or)\b)[^\W\d_][\w'’-]{0,24} ?){1,4}))",
     re.IGNORECASE,
 )
 _NOT_A_LABEL = FUNCTION - {"id", "no"} | COURTESY | word_class("telling")

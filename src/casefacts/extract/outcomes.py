@@ -37,11 +37,14 @@ _NOTHING = frozenset({"", "null", "false", "[]", "0", "none"})
 _PARTICIPLE = re.compile(r"(?i)\b[a-z]{3,20}ed\b")
 _REFERENCE = re.compile(r"\b[A-Z]{2,5}-?\d{4,}")
 _NO_TROUBLE = re.compile(
-    r"(?i)\b(?:no|without|0|zero) (?:errors?|failures?|failed|problems?|warnings?)\b|\b(?:errors?|failures?|failed)[:=] ?(?:0|none)\b"
+    r"(?i)\b(?:no|without|0|zero) (?:errors?|failures?|failed|problems?|warnings?)\b"
+    r"|\b(?:errors?|failures?|failed)[:=] ?(?:0|none)\b"
 )
 _ERROR_OPENING = re.compile(
-    r"\W{0,3}(?:(?i:error|err\b|fail|fatal|exception|traceback|not found|no such|invalid|unable|cannot|could not|timed? ?out)"
-    r"|\w{0,40}(?:Error|Exception)\b|(?i:(?:http(?:/\d\.\d)?|status|code)\W{0,2})?[45]\d\d(?:[ :-]{1,3}(?:[A-Z]|\d\.\d)|$))"
+    r"\W{0,3}(?:(?i:error|err\b|fail|fatal|exception|traceback|not found|no such|invalid"
+    r"|unable|cannot|could not|timed? ?out)"
+    r"|\w{0,40}(?:Error|Exception)\b"
+    r"|(?i:(?:http(?:/\d\.\d)?|status|code)\W{0,2})?[45]\d\d(?:[ :-]{1,3}(?:[A-Z]|\d\.\d)|$))"
 )
 
 

@@ -4,24 +4,24 @@ import re
 
 from casefacts import markers
 
-_REST_IS_QUOTED = re.compile(
-    r"""^[ \t]{0,8}(?:
-        -{2,20}[ ]?(?:original[ ]message|forwarded[ ]message|ursprüngliche|weitergeleitete|mensaje|message[ ](?:d'origine|transféré)).{0,60}
-        |begin[ ]forwarded[ ]message:|_{10,80}
-        |(?:from|von|de):[ ].{1,200}\n(?:.{0,200}\n){0,2}?(?:sent|date|to|subject|gesendet|envoyé|enviado)[ ]?:.{0,200}
-        |(?:on|am|le|el|em|il|op)[ ].{4,200}(?:\n.{0,120})?(?:wrote|schrieb.{0,120}|a[ ]écrit|escribió|escreveu|ha[ ]scritto|schreef.{0,120})[ ]?:(?!\s{0,8}>)
-    )[ \t\r]{0,8}$""",
-    re.IGNORECASE | re.MULTILINE | re.VERBOSE,
+_QUOTING_HEADERS = (
+    r"-{2,20} ?(?:original message|forwarded message|ursprüngliche|weitergeleitete|mensaje|message d'origine).{0,60}",
+    r"begin forwarded message:|_{10,80}",
+    r"(?:from|von|de): .{1,200}\n(?:.{0,200}\n){0,2}?(?:sent|date|to|subject|gesendet|envoyé|enviado) ?:.{0,200}",
+    r"(?:on|am|le|el|em|il|op) .{4,200}(?:\n.{0,120})?"  # unless the quoted lines that follow are each marked
+    r"(?:wrote|schrieb.{0,120}|a écrit|escribió|escreveu|ha scritto|schreef.{0,120}) ?:(?!\s{0,8}>)",
 )
-_QUOTED_LINE = re.compile(
-    r"^[ \t]{0,8}(?:>.*|on .{4,200} wrote:\r?|sent from my .{1,40})$", re.IGNORECASE | re.MULTILINE
-)
+_BY_LINE = re.IGNORECASE | re.MULTILINE
+_REST_IS_QUOTED = re.compile(rf"^[ \t]{{0,8}}(?:{'|'.join(_QUOTING_HEADERS)})[ \t\r]{{0,8}}$", _BY_LINE)
+_QUOTED_LINE = re.compile(r"^[ \t]{0,8}(?:>.*|on .{4,200} wrote:\r?|sent from my .{1,40})$", _BY_LINE)
 _SIGN_OFF = re.compile(
-    r"""(?<=\n)[ \t]{0,8}(?:--|(?:(?:kind|best|warm|warmest)[ ])?regards|best(?:[ ]wishes)?|(?:yours[ ])?(?:sincerely|faithfully)
-    |(?:many[ ])?thanks(?=,)|thank[ ]you(?=,)|cheers(?=,)|mit[ ]freundlichen[ ]grüßen|viele[ ]grüße|cordialement|saludos|atentamente|atenciosamente)
-    [ ,.!\r]{0,4}\n""",
-    re.IGNORECASE | re.VERBOSE,
+    r"(?<=\n)[ \t]{0,8}(?:--|(?:(?:kind|best|warm|warmest) )?regards|best(?: wishes)?"
+    r"|(?:yours )?(?:sincerely|faithfully)|(?:(?:many )?thanks|thank you|cheers)(?=,)"
+    r"|mit freundlichen grüßen|viele grüße|cordialement|saludos|atentamente|atenciosamente)[ ,.!\r]{0,4}\n",
+    re.IGNORECASE,
 )
+_TAG = re.compile(r"</?(?!(?:a|b|i|u|p|br|div|span|em|strong|li|ul|html|body)\b)[A-Za-z_]{2,30}>")
+_QUOTATION = re.compile(r"""(?:^|[ :])["'“‘<]""")
 _POSTSCRIPT = re.compile(r"^p\.? ?s\b", re.IGNORECASE | re.MULTILINE)
 _PASTED_JSON = re.compile(r'\{\s{0,8}"(?:role|tool|name|type)"\s{0,3}:.*\}')
 
@@ -30,6 +30,8 @@ def quoted_spans(text: str) -> list[tuple[int, int]]:
     spans = _pasted_blocks(text) if markers.imitates(text) else []
     if '{"' in text and (pasted := _PASTED_JSON.search(text[:20_000])):
         spans.append(pasted.span())
+    if "</" in text and (tags := list(_TAG.finditer(text[:20_000]))):  # markup is pasted, or aimed at the model
+        spans.append((tags[0].start(), tags[-1].end()))
     if "\n" not in text:
         return spans
     spans += [match.span() for match in _QUOTED_LINE.finditer(text)]
@@ -52,3 +54,7 @@ def _pasted_blocks(text: str) -> list[tuple[int, int]]:
             spans.append((opened, marker.end()))
             opened = None
     return spans if opened is None else [*spans, (opened, len(text))]
+
+
+def before_any_quotation(text: str) -> str:
+    return _QUOTATION.split(text, maxsplit=1)[0]

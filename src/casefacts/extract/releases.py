@@ -111,12 +111,15 @@ class _Words:
         )
 
     def _may_end(self, hold: Record, subject: frozenset[str]) -> bool:
-        """The next thing said after a hold, or any answer to "may I go ahead?", can end it in words that no list holds."""
+        """The next thing said after a hold, or any answer to "may I go ahead?", can end it in any words."""
         reading, sentence = self.scene.reading, self.sentence
         if self.question:
             asked = about(self.question.terms)
-            about_it = not subject.isdisjoint(asked) or not _PRONOUNS.isdisjoint(self.question.words[1:])
-            return "asks_leave" in self.question.cues and about_it and not self.cues & {"no", "still"}
+            asks_leave = "asks_leave" in self.question.cues and not _PRONOUNS.isdisjoint(self.question.words[1:])
+            return (asks_leave or (bool(subject & asked) and len(sentence.terms) <= 1)) and not self.cues & {
+                "no",
+                "still",
+            }
         if self.scene.age(hold) != 1 or sentence.values or reading.questions or reading.cues & _ELSEWHERE:
             return False
         tells_a_story = len(reading.own) > 1 or (is_meant_to_end(hold.value) and "negation" not in self.cues)

@@ -7,18 +7,14 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from casefacts.extract import quoting, secrets
+from casefacts.language.cues import word_class
 from casefacts.language.words import name_parts
 
 DEEPEST = 40
 _SHORT_LIST = 12
-_PROSE_KEYS = frozenset(
-    {"note", "notes", "comment", "comments", "message", "memo", "text", "body", "instructions", "remarks", "content", "review", "feedback"}
-)  # fmt: skip
-_ID_KEYS = frozenset(
-    {"id", "ids", "ref", "reference", "number", "no", "code", "sku", "uuid", "key", "serial", "tracking"}
-)
-_ENVELOPES = frozenset({"data", "result", "response", "payload", "body", "output"})
-_NAME_KEYS = frozenset({"nickname", "descriptor", "name", "title", "label", "description", "merchant", "subject"})
+BLANK = frozenset({"", "null", "[]"})
+_PROSE_KEYS, _ID_KEYS, _NAME_KEYS = word_class("prose_keys"), word_class("id_keys"), word_class("name_keys")
+_ENVELOPES = word_class("envelopes")
 _PYTHON_LITERAL = re.compile(r"""'((?:[^'\\]|\\.)*+)'|"(?:[^"\\]|\\.)*+"|\b(True|False|None)\b""")
 _LABELLED = re.compile(r"[-*• ]{0,6}([^\W\d_][\w /#-]{0,30}?) ?[:=] ?(\S.{0,400})")
 _TEXT_ROW = re.compile(r"\S(?:[^\n]{0,300}(?=\n|$)|[^\n]{20,300}?[.!?;}](?= )|[^\n]{100,300}(?= )|[^\n]{0,300})")
@@ -93,9 +89,10 @@ def load(text: str) -> Any:
     """JSON with each number as its own text, or None. Python's repr of a dict, which tools often return, counts."""
     if text.lstrip()[:1] not in ("{", "[", '"'):
         return None
-    for attempt in (lambda: text, lambda: _PYTHON_LITERAL.sub(_as_json, text)):
+    for as_python in (False, True):
+        source = _PYTHON_LITERAL.sub(_as_json, text) if as_python else text
         try:
-            data = json.loads(attempt(), parse_float=Number, parse_int=Number, parse_constant=Number, strict=False)
+            data = json.loads(source, parse_float=Number, parse_int=Number, parse_constant=Number, strict=False)
         except (ValueError, RecursionError):
             continue
         return load(data) if isinstance(data, str) and data != text else data

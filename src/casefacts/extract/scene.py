@@ -40,14 +40,13 @@ class Scene:
         value: str,
         by: Speaker,
         source: Source,
-        *,
         key: str | None = None,
         issue: str | None = None,
         replaces: Record | None = None,
         about: Record | None = None,
     ) -> Record:
         record_id = f"{self.event}.{len(self.records) + 1}"
-        links = (replaces and replaces.id, about and about.id)
+        links = (replaces.id if replaces else None, about.id if about else None)
         record = Record(
             record_id, kind, status, type, value, by, source, key, issue, *links, self.at, self.author, self.turn
         )
@@ -59,7 +58,7 @@ class Scene:
         self, kind: Kind, status: str, type: str, by: Speaker, words: Sentence, replaces: Record | None = None
     ) -> Record:
         """A record whose value is the clause that stated it."""
-        issue = self.issue_of(words) or (replaces and replaces.issue)
+        issue = self.issue_of(words) or (replaces.issue if replaces else None)
         return self.add(kind, status, type, words.text, by, self.span(words), issue=issue, replaces=replaces)
 
     def remark(self, about: Record, words: Sentence, by: Speaker = "customer") -> None:
@@ -130,6 +129,9 @@ class Scene:
 
     def known_issue(self, text: str) -> str | None:
         return self.fold.issue_spellings.get(term_of(text))
+
+    def as_known(self, issue: str | None) -> str | None:
+        return issue and (self.known_issue(issue) or issue)
 
     def issue_of(self, words: Sentence) -> str | None:
         """The one issue that a clause is about. With two in view it is none: a wrong one would blur them."""

@@ -4,31 +4,40 @@ Hiding keeps the text's length, so spans into the hidden text are spans into the
 """
 
 import re
+import tomllib
 from collections.abc import Iterable
 from functools import lru_cache
 
-from casefacts.language.words import EMPTY, fold, name_parts
+from casefacts.language.words import DATA, EMPTY, fold, name_parts
 
 HIDDEN = "•"
-_WHOLE = r"passwords?|passcode|passphrase|passwd|pwd|pin(?: code| number)?|cvv2?|cvc2?|security (?:code|answer)|otp|one[- ]time (?:code|password)|(?:2fa|verification) code|api key|secret|contraseña|senha|mot de passe|passwort|kennwort|wachtwoord|пароль|パスワード|暗証番号|密码|비밀번호"
-_LAST_FOUR = r"ssn|social(?: security)?|passport|national (?:insurance|id|identity)|nino|ni number|driver'?s?’?s? licen[cs]e|driving licen[cs]e|tax (?:id|file)|taxpayer id|aadhaar|cpf|dni|nie|pesel|bsn|pasaporte|passeport|reisepass|身份证号?|マイナンバー|(?:credit |debit )card|card(?= number| no\b|:)"
-# Searching for these first spares most texts the patterns. Every ASCII name above holds one of them.
-_HINTS = (
-    "pass", "pwd", "pin", "cv", "sec", "otp", "code", "key", "senha", "wort", "woord", "ssn", "social", "national", "nino",
-    "ni n", "licen", "tax", "aadh", "cpf", "dni", "nie", "pesel", "bsn", "pasap", "card",
-)  # fmt: skip
+_NAMES = {
+    kind: [name.strip() for name in names.split(",")]
+    for kind, names in tomllib.loads((DATA / "secrets.toml").read_text("utf-8")).items()
+}
+
+
+def _any(*kinds: str) -> str:
+    names = sorted((name for kind in kinds for name in _NAMES[kind]), key=len, reverse=True)
+    return "(?:" + "|".join(re.escape(name).replace("'", "['’]") for name in names) + ")"
+
+
+# Looking for these first spares most texts the patterns.
+_HINTS = sorted({name.split()[-1][-6:] for kind in ("whole", "numbers", "documents") for name in _NAMES[kind]})
 _KEY_HINTS = ("k_", "k-", "ghp_", "gho_", "ghs_", "xox", "AKIA")
-_NAMED = re.compile(rf"(?<![a-z])(?:(?P<whole>{_WHOLE})|{_LAST_FOUR})(?![a-z])", re.IGNORECASE)
+_NAMED = re.compile(rf"(?<![a-z])(?:(?P<whole>{_any('whole')})|{_any('numbers', 'documents')})(?![a-z])", re.IGNORECASE)
 # A question that asks for the secret itself, not one that merely speaks of a passport or a password.
 _ASKS_FOR = re.compile(
-    rf"(?<![a-z])(?<!reset your )(?<!forgot your )(?<!forgotten your )(?<!change your )(?:(?P<whole>{_WHOLE})(?![a-z]| (?:reset|link|change|manager))"
-    rf"|(?:{_LAST_FOUR})(?= number| no\b| #)|ssn|social security|nino|cpf|dni|aadhaar|身份证)",
+    r"(?<![a-z])(?<!reset your )(?<!forgot your )(?<!forgotten your )(?<!change your )"
+    rf"(?:(?P<whole>{_any('whole')})(?![a-z]| (?:reset|link|change|manager))"
+    rf"|{_any('documents')}(?= number| no\b| #)|{_any('numbers')}(?![a-z]))",
     re.IGNORECASE,
 )
 _AFTER_NAME = re.compile(
-    r"""(?:[ ](?:for|on|of)[ ](?:my|the|our|this|that)(?:[ ]\w{1,20}){1,2}?(?=[ ]is|[ ]was|:))?(?:[ ](?:number|no\.?|\#))?["']?
-    (?:(?P<line>[ ]?[:=：][ ]{0,3})|(?P<verb>(?:[ ](?:is|was|to|es|é|est|ist|lautet|should[ ]be)|['’]s)(?:[ ](?:now|still|actually))?:?[ ]|[は是为])|,?[ ]|)""",
-    re.IGNORECASE | re.VERBOSE,
+    r"""(?: (?:for|on|of) (?:my|the|our|this|that)(?: \w{1,20}){1,2}?(?= is| was|:))?(?: (?:number|no\.?|#))?["']?"""
+    r"(?:(?P<line> ?[:=：] {0,3})"
+    r"|(?P<verb>(?: (?:is|was|to|es|é|est|ist|lautet|should be)|['’]s)(?: (?:now|still|actually))?:? |[は是为])|,? |)",
+    re.IGNORECASE,
 )
 _WORD = re.compile(r"""(?:"([^"\n]{1,80})"|'([^'\n]{1,80})'|“([^”\n]{1,80})”|([!-~À-ɏ]{1,200}(?<![.,;?)"'])))""")
 _DOCUMENT = re.compile(r"(?:[A-Za-z]{1,6}[ -]?)?\d(?:[A-Za-z\d]|[ .-](?=\d)){4,30}(?: ?[A-D]\b)?")
@@ -39,9 +48,11 @@ _KEY = re.compile(r"\b(?:[sr]k[-_](?:live|test|proj|ant)[-_]|sk-|gh[pos]_|xox[bp
 _NOT_A_CARD = re.compile(
     r"(?i)(?:order|tracking|imei|serial|ticket|booking|invoice|parcel|shipment)\W?(?:\w{1,9}\W){0,2}\W{0,3}$"
 )
-_PREDICATES = EMPTY | {"wrong", "incorrect", "invalid", "weak", "strong", "safe", "old", "new", "fine", "reset", "lost", "valid", "secure", "long", "short", "forgotten", "broken", "different", "set", "sent"}  # fmt: skip
-_SECRET_KEYS = re.compile(r"(?:^| )(?:password|passwd|pwd|passcode|passphrase|pin|cvv|cvc|otp|secret|(?:api|private|secret) key|(?:access|refresh|auth|session) token|security (?:code|answer))(?: hash| code)?$")  # fmt: skip
-_DOCUMENT_KEYS = re.compile(r"(?:^| )(?:ssn|social security|passport|national (?:id|insurance)|nino|tax id|drivers? licen[cs]e|aadhaar|cpf|dni|pan|(?:card|cc) (?:number|no|num))(?: number| no)?$")  # fmt: skip
+_PREDICATES = EMPTY.union(_NAMES["predicates"])
+_SECRET_KEYS = re.compile(rf"(?:^| ){_any('whole', 'whole_fields')}$")
+_DOCUMENT_KEYS = re.compile(
+    rf"(?:^| )(?:(?:{_any('numbers', 'number_fields')}|passport)(?: number| no)?|{_any('documents')} (?:number|no))$"
+)
 
 Span = tuple[int, int]
 
@@ -50,7 +61,7 @@ def find(text: str, question: str = "", known: Iterable[str] = ()) -> list[Span]
     """The spans to hide. `question` is what the speaker was just asked, and `known` are secrets said earlier."""
     spans = [span for match in _LONG_NUMBER.finditer(text) if (span := _number(match))]
     lower = text.lower()
-    if not text.isascii() or any(map(lower.__contains__, _HINTS)):
+    if any(map(lower.__contains__, _HINTS)):
         spans += [span for match in _NAMED.finditer(text) if (span := _named(text, match))]
     if any(map(text.__contains__, _KEY_HINTS)):
         spans += [match.span() for match in _KEY.finditer(text)]
@@ -115,6 +126,8 @@ def _named(text: str, name: re.Match[str]) -> Span | None:
     link = _AFTER_NAME.match(text, name.end())
     assert link is not None  # every part of the pattern is optional
     if not name["whole"]:
+        if name[0].lower() == "card" and not re.match(r" number| no\b|:", link[0], re.IGNORECASE):
+            return None  # a gift card or a SIM card
         number = _DOCUMENT.match(text, link.end())
         return (number.start(), number.end() - 4) if number and number[0].split(" ")[0].lower() not in EMPTY else None
     word = _WORD.match(text, link.end())

@@ -1,15 +1,18 @@
 """Finds the exact values in a sentence. A value is only ever a span: nothing is parsed, rounded or respelled."""
 
 import re
-import tomllib
 import unicodedata
 from dataclasses import dataclass
 from functools import cache, lru_cache
 
+from casefacts.extract import patterns
+from casefacts.extract.patterns import WORDS
 from casefacts.language.cues import word_class
-from casefacts.language.words import DATA, EMPTY, FUNCTION, KNOWN, fold, stem, term_of, terms_of
+from casefacts.language.words import EMPTY, KNOWN, fold, stem, term_of, terms_of
 
-_WORDS = {name: words.split() for name, words in tomllib.loads((DATA / "values.toml").read_text("utf-8")).items()}
+VALUE_TYPES = (
+    "id", "amount", "date", "time", "address", "email", "phone", "quantity", "percent", "name", "number", "url", "text",
+)  # fmt: skip
 ISSUE_WORDS = word_class("issue")
 MONEY_WORDS = word_class("money")
 ID_WORDS = word_class("identifier") | ISSUE_WORDS
@@ -30,7 +33,7 @@ class Value:
 
     @property
     def sense(self) -> str:
-        """A term that other spellings of the value share, so that "March 3rd" adds little after "3 March". For ranking only."""
+        """For ranking: a term that other spellings share, so that "March 3rd" adds little after "3 March"."""
         return _sense(self.type, self.text)
 
     @property
@@ -48,7 +51,7 @@ def _sense(kind: str, text: str) -> str:
         late |= numbers[0] == "12" and "am" not in text.lower()
         return f"={int(numbers[0]) % 12 + 12 * late}:{numbers[1] if len(numbers) > 1 else '00'}"
     if kind == "date" and len(numbers) == 1:
-        month = next((word[:3] for word in text.lower().split() if word in _WORDS["months"]), "")
+        month = next((word[:3] for word in text.lower().split() if word in WORDS["months"]), "")
         return f"={month} {int(numbers[0])}"
     return term_of(text)
 
@@ -69,104 +72,15 @@ def figure(text: str) -> str:
     return f"{whole}.{decimals}".rstrip("0").rstrip(".") if mark else whole
 
 
-def _any(name: str) -> str:
-    return "(?:" + "|".join(map(re.escape, sorted(_WORDS[name], key=len, reverse=True))) + ")"
-
-
 _UNIT = re.compile(r"[^\W\d_]+$")
-_FIGURE = re.compile(r"\d(?:[\d.,'\u00a0\u202f]|(?<=\d) (?=\d{3}\b))*(?<=\d)")
-_END = r"(?![A-Za-z0-9À-ɏ])"
-_NUMBER = r"(?:\d{1,3}(?:[ \u00a0\u202f']\d{3}){1,4}(?:[.,]\d{1,2})?(?!\d)|\d{1,15}+(?:[.,]\d{1,6}+){0,6}+)"
-_DAY = r"(?:[12]\d|3[01]|0?[1-9])(?:st|nd|rd|th|er)?"
-_MONTH = _any("months")
-_WEEKDAY = _any("weekdays")
-_YEAR = r"(?:,? (?:de )?(?:19|20)\d\d(?![\d:]))?"
-_CLOCK = r"(?:[01]?\d|2[0-3])"
-_NAME = r"[^\W\d_][\w'’.-]{0,24}"
-_CAPITALIZED = r"(?-i:[A-ZÀ-Þ])[^\W\d_]{1,24}"
-_POSTCODE = r"(?:[A-Z]{2},? \d{5}(?:-\d{4})?|[A-Z]{1,2}\d[A-Z\d]? ?\d[A-Z]{2}|\d{5})"
-_DWELLING = rf"{_any('dwellings')} #?\d{{1,5}}[a-z]?"
-_NOT_A_STREET = "(?!(?:" + "|".join(sorted(FUNCTION | {"hour", "minute", "min", "mile", "day", "days"})) + ") )"
-_SIGN = _any("currency_signs")
-
-# At one position the first of these wins.
-_NUMERIC = {
-    "date": r"""\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,9})?)?(?:Z|[+-]\d\d:?\d\d)?)?(?![\d-])
-        |(?:\d{4}[年년][ ]?)?\d{1,2}[月월][ ]?\d{1,2}[日号일]
-        |\d{1,2}[./-]\d{1,2}[./-](?:19|20)?\d\d(?![\d-]|\.\d)|\d{4}[./]\d{1,2}[./]\d{1,2}(?!\d)
-        |(?!24/7|1/[234]\b|3/4\b)\d{1,2}/\d{1,2}(?![\d/])""".replace("[T ]", "[T\\ ]"),
-    "date_": rf"(?:{_WEEKDAY},? (?:the )?)?(?:{_DAY}\.?(?: of| de)? {_MONTH}{_END}{_YEAR}"
-    rf"|{_MONTH}\.? (?:the )?{_DAY}{_END}(?![:.]\d){_YEAR})|{_MONTH} (?:19|20)\d\d{_END}"
-    rf"|(?:{_WEEKDAY},? )?(?:the )?\d{{1,2}}(?:st|nd|rd|th)(?: of (?:this|next|last|the) month|(?! (?:floor|time|street|st|ave|avenue)\b)){_END}",
-    "amount": rf"-?(?:{_SIGN}|{_any('currency_codes')}) ?{_NUMBER}(?:k|m|bn)?(?: {_any('currency_codes')}{_END})?(?!\d)"
-    rf"|{_NUMBER}(?:万|k)?[ \u00a0]?(?:{_SIGN}(?!\d)|(?:{_any('currency_codes')}|{_any('currency_words')}){_END})",
-    "percent": rf"{_NUMBER} ?(?:%|percent|per cent)",
-    "time": rf"(?:morning|afternoon|evening) {_CLOCK}(?::[0-5]\d)?{_END}(?! ?[ap]m)|(?:{_CLOCK}(?:[:.][0-5]\d)? ?(?:[ap]m{_END}|[ap]\.m\.|o['’\"]?clock|uhr{_END})|{_CLOCK}[:h][0-5]\d(?::\d\d)?{_END}"
-    rf"|(?:half|quarter) (?:past|to) \d\d?{_END}|{_CLOCK}(?= in the (?:morning|afternoon|evening)))(?: in the (?:morning|afternoon|evening))?|\d\d?[時点](?:\d\d?分|半)?",
-    "address": rf"(?:(?:{_DWELLING},? )?\d{{1,5}}[a-z]?,? (?:(?:{_NOT_A_STREET}{_NAME} |\d{{1,3}}(?:st|nd|rd|th) ){{1,3}}{_any('street_ends')}|broadway){_END}"
-    rf"|(?:(?<=\bat )|(?<=\bto ))\d{{1,4}}[a-z]? {_CAPITALIZED} {_CAPITALIZED}(?=, {_CAPITALIZED})"
-    rf"|{_any('street_starts')} (?:{_NAME} ){{0,3}}{_NAME},? (?:n[º°o]\.? ?)?\d{{1,5}}[a-z]?{_END}"
-    rf"|\d{{1,4}}(?: bis)?,? {_any('street_after_number')} (?:(?:de|du|des|la|le) |[ld]['’]){{0,2}}{_NAME}(?<!\.)(?: {_CAPITALIZED}){{0,2}}"
-    rf"|[^\W\d_][\w-]{{2,30}}{_any('street_suffixes')}(?<!ring) \d{{1,4}}[a-z]?{_END})"
-    rf"(?:,? (?:{_DWELLING}|#\d{{1,5}}){_END})?(?:(?:\.?,? {{1,2}}{_CAPITALIZED}){{0,4}},? {_POSTCODE}{_END})?",
-    "phone": rf"\+\d{{1,3}}(?:[ .-]?\(?\d{{1,5}}\)?){{2,6}}(?<![ .-])(?!\d)|\(\d{{2,5}}\)[ .-]?\d{{3,5}}[ .-]?\d{{3,4}}{_END}"
-    rf"|(?:1[ .-])?\d{{3}}[ .-]\d{{3}}[ .-]\d{{4}}(?![\w-])|\d{{3}}-\d{{4}}(?![\w-])|0\d{{1,4}}(?:[ .-]\d{{2,8}}){{1,4}}(?<=[\d .-]{{8}})(?![\w-])",
-    "quantity_": rf"{_NUMBER}{_any('units')}{_END}(?![-_/]\w)",
-    "id_": r"\d{1,3}(?:\.\d{1,3}){3}(?![\d.]\d)|(?-i:[A-Z]{1,2}\d[A-Z\d]? \d?[A-Z]{2,3})(?![\w-])",
-    "id": r"#?(?=[A-Za-z_/-]{0,40}\d)(?!\d{1,4}[-/][a-z]{3,}\b(?![-/]))(?:[A-Za-z0-9]{1,80}+(?:[-_/][A-Za-z0-9]{1,80}+){1,12}+"
-    r"|(?=\d{0,80}[A-Za-z])[A-Za-z0-9]{2,120}+|\d{5,80}+(?![.,]\d)|\d{3,6}(?: \d{3,6}){2,5})|#\d{1,4}+",
-    "quantity": rf"{_NUMBER}(?:[ -](?P<unit>[^\W\d_]{{1,24}}+))?",
-}
-_LINKS = re.compile(
-    r"(?P<url>https?://[^\s<>\"')\]]{3,500}(?<![.,;:!?]))"
-    r"|(?<![A-Za-z0-9._%+-])(?P<email>[A-Za-z0-9À-ɏ._%+'-]{1,64}+@[A-Za-z0-9-]{1,63}+(?:\.[A-Za-z0-9-]{1,63}+){1,8}+)"
-    r"|(?<![\w.@/-])(?P<url_>(?:[a-z0-9-]{2,40}+\.){1,4}+(?:com|org|net|io|dev|app|edu|gov|info|example|co\.uk|uk|de|fr|es|nl|eu)\b(?![@-]))"
-)
+_FIGURE = re.compile(r"\d(?:[\d.,'\u00a0\u202f]|(?<=\d) (?=\d{3}\b)){0,40}(?<=\d)")
 _DOTTED = re.compile(r"[a-z0-9]\.[a-z]{2}")
-_SPELLED = re.compile(
-    rf"\b(?:(?P<date>(?:(?:next|last|this) )?{_WEEKDAY}(?: (?:next|this) week)?|(?:the )?day after tomorrow|{_any('near_days')})"
-    rf"|(?P<amount>(?:(?:one|a|{_any('numbers')})[ -](?:and )?){{1,8}}{_any('currency_words')})"
-    rf"|(?P<quantity>{_any('numbers')}(?:[ -](?:one|{_any('numbers')})){{0,3}} (?P<unit>[a-z]{{3,24}})))\b",
-    re.IGNORECASE,
-)
-_SPELLED_WORDS = frozenset(_WORDS["weekdays"] + _WORDS["near_days"] + _WORDS["numbers"])
-_CALENDAR = frozenset(_WORDS["weekdays"] + _WORDS["months"][:12])
-_LABEL_ENDS = ID_WORDS | {
-    "address",
-    "email",
-    "name",
-    "username",
-    "phone",
-    "price",
-    "amount",
-    "status",
-    "total",
-    "method",
-}
-_SERVING = frozenset({"help", "assist", "else", "how", "contacting", "assistance"})
-_IN_QUOTES = re.compile(r'(?<![\w"])["“]([^\W\d_][\w\'’-]{1,24}(?: [\w\'’-]{1,24}){0,4})[.,]?["”](?!:)')
-_CODE = re.compile(
-    r"(?i:\b(?:code|coupon|voucher|ref|reference|locator|pnr|confirmation|id)(?: is|:)? )([A-Z]{5,20})\b"
-    r"|\b([a-z]{2,5}_[A-Za-z]{6,40})\b"
-)
-_PROPER = re.compile(
-    r"(?<![\w'’@./-])[A-ZÀ-Þ][\w'’&-]{0,30}+"
-    r"(?:(?: (?:of|the|de|del|la|van|von|al|bin|da|&))? [A-ZÀ-Þ][\w'’&-]{0,30}+){0,6}+(?!@)"
-)
-_INTRODUCED = re.compile(
-    r"(?i)\b(?:my (?:full |first |last )?name(?: is|'s|’s)|name:|^i['’]?m|^i am) ([^\W\d_][\w'’-]{1,30}(?: [^\W\d_][\w'’-]{1,30})?)"
-)
 DIGITS = re.compile(r"\d+")
 _WORD_BEFORE = re.compile(r"([^\W\d_]+)\.?(?: is| was|:)? ?$")
-
-
-@cache
-def _numeric() -> re.Pattern[str]:
-    """Compiled on first use: it is the slowest part of starting up."""
-    parts = [f"(?P<{name}>(?x:{body}))" if name == "date" else f"(?P<{name}>{body})" for name, body in _NUMERIC.items()]
-    return re.compile(
-        r"(?<![A-Za-z0-9À-ɏ_])(?=[\w#+(" + "$€£¥₹₩₽₺₪₫₱₦฿₴" + r"-])(?:" + "|".join(parts) + ")", re.IGNORECASE
-    )
+_SPELLED_WORDS = frozenset(WORDS["weekdays"] + WORDS["near_days"] + WORDS["numbers"])
+_CALENDAR = frozenset(WORDS["weekdays"] + WORDS["months"][:12])
+_LABEL_ENDS = ID_WORDS.union(WORDS["label_ends"])
+_SERVING = frozenset(WORDS["serving"])
 
 
 @cache
@@ -184,21 +98,21 @@ def find(text: str, words: list[str], offset: int = 0) -> list[Value]:
     plain = text if text.isascii() else "".join(map(_narrow, text))
     spans: list[tuple[str, int, int]] = []
     if "@" in plain or "://" in plain or ("." in plain[:-1] and _DOTTED.search(plain)):
-        spans += [(str(match.lastgroup).rstrip("_"), *match.span()) for match in _LINKS.finditer(plain)]
+        spans += [(str(match.lastgroup).rstrip("_"), *match.span()) for match in patterns.LINKS.finditer(plain)]
         plain = _blank(plain, spans)
     if DIGITS.search(plain):
         spans += _numeric_spans(plain)
         plain = _blank(plain, spans)
     if not _SPELLED_WORDS.isdisjoint(words):
-        spans += [(str(m.lastgroup), *m.span()) for m in _SPELLED.finditer(plain) if _is_meant(m, words)]
+        spans += [(str(m.lastgroup), *m.span()) for m in patterns.SPELLED.finditer(plain) if _is_meant(m, words)]
     if "_" in plain or not ID_WORDS.isdisjoint(words) or "coupon" in words or "voucher" in words:
-        spans += [("id", *m.span(m.lastindex or 0)) for m in _CODE.finditer(plain)]
+        spans += [("id", *m.span(m.lastindex or 0)) for m in patterns.LETTER_CODES.finditer(plain)]
     if "name" in words or "names" in words or words[:1] == ["im"] or words[:2] == ["i", "am"]:
-        spans += [span for match in _INTRODUCED.finditer(plain) if (span := _person(match))]
+        spans += [span for match in patterns.INTRODUCED.finditer(plain) if (span := _person(match))]
     if '"' in plain or "“" in plain:
-        spans += [("text", *match.span(1)) for match in _IN_QUOTES.finditer(_blank(plain, spans))]
+        spans += [("text", *match.span(1)) for match in patterns.IN_QUOTES.finditer(_blank(plain, spans))]
     if not plain[1:].islower():
-        spans += [span for match in _PROPER.finditer(_blank(plain, spans)) if (span := _proper(match))]
+        spans += [span for match in patterns.PROPER.finditer(_blank(plain, spans)) if (span := _proper(match))]
     values: list[Value] = []
     for kind, start, end in sorted(spans, key=lambda span: span[1]):
         if not values or offset + start >= values[-1].end:
@@ -208,7 +122,11 @@ def find(text: str, words: list[str], offset: int = 0) -> list[Value]:
 
 def type_of(text: str) -> str | None:
     """The type of a text that is one value and nothing else, as a tool's field often is."""
-    match = (_LINKS if "@" in text or "://" in text else _numeric()).fullmatch(text) if len(text) < 160 else None
+    match = (
+        (patterns.LINKS if "@" in text or "://" in text else patterns.numeric()).fullmatch(text)
+        if len(text) < 160
+        else None
+    )
     if match is None or (match.lastgroup == "quantity" and not match["unit"]):
         return "number" if match else None
     return str(match.lastgroup).rstrip("_")
@@ -227,7 +145,7 @@ def _numeric_spans(text: str) -> list[tuple[str, int, int]]:
     spans, position = [], 0
     while digit := DIGITS.search(text, position):
         # A value holds a digit and begins at most a few words before it, so the words in between are skipped.
-        match = _numeric().search(text, max(position, digit.start() - 44))
+        match = patterns.numeric().search(text, max(position, digit.start() - 44))
         if match is None:
             break
         kind, start, end = str(match.lastgroup).rstrip("_"), *match.span()
@@ -268,7 +186,7 @@ def _person(match: re.Match[str]) -> tuple[str, int, int] | None:
         return None  # "I'm" comes before much else
     start = match.start(1)
     if first[0].isupper():
-        run = _PROPER.match(match.string, start)
+        run = patterns.PROPER.match(match.string, start)
         if run and " " in run[0]:
             return "name", start, run.end()
     return "name", start, match.end(1) if second and second.lower() not in EMPTY else start + len(first)

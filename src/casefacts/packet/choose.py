@@ -9,7 +9,7 @@ from casefacts.packet.pool import Candidates
 # Holds, corrections and actions come first, but past this share of the room they compete with everything else.
 TIERED_SHARE = 0.85
 # Below this worth for each token, a line is only clutter.
-LEAST_WORTH = 0.012
+LEAST_WORTH = 0.04
 
 
 class Choice:
@@ -27,11 +27,8 @@ class Choice:
         self.chosen: dict[Note, None] = {}  # in the order of choosing
         self.spent = 0.0
         self.promise: dict[int, float] = defaultdict(float)  # by event: the best that any of its notes offered
-        self._at = {
-            note.place: note
-            for note in sorted(reversed(notes), key=lambda note: note.section)
-            if note.joint or note.record
-        }
+        in_order = sorted(notes, key=lambda note: note.section == "facts")[::-1]  # at one place, a whole sentence wins
+        self._at = {note.place: note for note in in_order if note.joint or note.record}
         self._given = frozenset(told)
         self._bar = 0.0  # the best worth for each token that found no room
         self._outgrown: set[Note] = set()

@@ -1,19 +1,19 @@
-"""Which rows of a tool's result the dialogue points at: by an id, a name, a price, a day, or a row that it points at."""
+"""Which rows of a tool's result the dialogue points at: by an id, a name, a price, a day or a rank."""
 
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from decimal import Decimal
+from math import pow
 
+from casefacts.extract.exchange import Exchange
 from casefacts.extract.reading import Reading
-from casefacts.extract.rows import Field, Row, Table
-from casefacts.extract.tools import Exchange
+from casefacts.extract.rows import BLANK, Field, Row, Table
 from casefacts.extract.values import MONEY_WORDS, figure
 from casefacts.language.words import name_parts, term_of, terms, terms_of
 from casefacts.packet import fields, weights
 
-BLANK = frozenset({"", "null", "[]"})
 NUMERIC = re.compile(r"[$€£]?-?\d[\d,]{0,20}(?:\.\d{1,6})?")
 MOMENT = re.compile(r"(\d{4}-\d\d-(\d\d))(?:[T ](\d\d:\d\d))?")
 _CLOCK = re.compile(r"(\d?\d):(\d\d)(?::\d\d)?")
@@ -45,7 +45,7 @@ class Pointing:
 
 
 class Result:
-    """What does not change from one rebuild to the next: the rows of a result, indexed by the terms that could name them."""
+    """The rows of a result, indexed by the terms that could name them. It lasts from one rebuild to the next."""
 
     def __init__(self, exchange: Exchange, table: Table) -> None:
         self.exchange, self.table = exchange, table
@@ -98,14 +98,14 @@ class Likelihoods:
             return self.freshness * weights.TOP_FIELD if row.parent is None else weights.PART * (self.freshness + sure)
         above = self.of(row.parent) if row.parent and row.parent.listed else None
         unnamed = weights.ROW_UNNAMED * (self.freshness if above is None else above)
-        unnamed /= self.result.siblings[row.parent, row.name] ** 0.8
+        unnamed /= pow(self.result.siblings[row.parent, row.name], 0.8)
         if not strength:
             return unnamed
-        named = weights.ROW_NAMED * sure * (strength / self.strongest[row.name]) ** weights.ROW_FOCUS
+        named = weights.ROW_NAMED * sure * pow(strength / self.strongest[row.name], weights.ROW_FOCUS)
         if above is None:
             return unnamed + named * (weights.STALE_ROW + self.freshness)
         # "The family room" is in every hotel's list, and is the one that matters in the hotel that was chosen.
-        return unnamed + max(named / 2, above * (strength / self.strongest[row.parent, row.name]) ** weights.ROW_FOCUS)
+        return unnamed + max(named / 2, above * pow(strength / self.strongest[row.parent, row.name], weights.ROW_FOCUS))
 
 
 def rules_out(item: Field) -> bool:
@@ -152,7 +152,8 @@ def mentions(reading: Reading) -> dict[str, float]:
                 found[f"day {int(day[1])}"] = 1.0
             if value.type in ("amount", "time", "date"):  # the 30 of "$12.30" names nothing
                 for part in value.text.replace(".", " ").replace(":", " ").split():
-                    found.pop(part.lstrip("$€£"), None) if part[-1].isdigit() else None
+                    if part[-1].isdigit():
+                        found.pop(part.lstrip("$€£"), None)
     return found
 
 

@@ -5,20 +5,21 @@ rebuild's cost level however long the case runs. The ledger still has them, and 
 """
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from heapq import nlargest
 from itertools import islice
 
-from casefacts.extract.reading import Reading
-from casefacts.extract.tools import Exchange
+from casefacts.extract.exchange import Exchange
 from casefacts.history import Entry, History
-from casefacts.language.words import term_of, terms_of
+from casefacts.language.words import term_of
 from casefacts.packet import weights
 from casefacts.packet.meter import Meter
 from casefacts.packet.notes import Note, Tier
 from casefacts.packet.pointing import Result, mentions
 from casefacts.packet.results import Rows, heading
-from casefacts.packet.speech import is_idle, speech_notes
+from casefacts.packet.setting import setting_of
+from casefacts.packet.speech import speech_notes
 from casefacts.wire.tools import RECALL
 
 ROWS_PER_RESULT = 14
@@ -50,7 +51,7 @@ class Pool:
         self.items: dict[int, Item] = {}
         self._seen = 0  # entries so far
 
-    def refresh(self) -> None:
+    def _refresh(self) -> None:
         history = self.history
         fresh = list(islice(reversed(history.entries), len(history.entries) - self._seen))[::-1]
         self._seen = len(history.entries)
@@ -64,8 +65,11 @@ class Pool:
         if revived:
             self.items = dict(sorted(self.items.items()))
 
-    def candidates(self, question: dict[str, float], room: int) -> Candidates:
-        """Every note, with weights that favor what is recent, and what bears on `question`."""
+    def candidates(self, room: int) -> Candidates:
+        """Every note, with weights that favor what is recent, and what bears on the newest question."""
+        self._refresh()
+        newest_user = self.items.get(self.history.newest_user)
+        question = newest_user.mentions if newest_user else {}
         heat, recency = self._heat()
         spread = Counter(term for item in self.items.values() for term in item.mentions.keys() & question.keys())
         asked = {term: max(question[term], 0.5) / count**0.7 for term, count in spread.items()}
@@ -110,12 +114,21 @@ class Pool:
                 pointing = result.pointing(heat)
                 likely = result.likelihoods(pointing, recency[event])
                 for row in nlargest(2, (row for row in pointing.by_row if row.listed), key=pointing.by_row.__getitem__):
-                    for own in [field for field in row.fields if field.is_id][:1]:
+                    for own in [part for part in row.fields if part.is_id][:1]:
                         linked[term_of(own.text)] = weights.LINKED * min(1.0, likely.of(row))
         heat.update([(term, level) for term, level in linked.items() if level > heat.get(term, 0)])
 
+    def values_in(self, events: set[int]) -> set[str]:
+        """The terms of the values that these messages give."""
+        items = [self.items[event] for event in events if event in self.items]
+        sources: list[Iterable[str]] = [
+            *(item.mentions for item in items),
+            *(result.index for item in items for result in item.results),
+        ]
+        return {term for terms in sources for term in terms if term[0] == "="}
+
     def forget(self, promise: dict[int, float], keep_from: int, room: int) -> None:
-        """Keep about four blocks' worth of the messages before `keep_from`, the most promising first."""
+        """Keep about three snapshots' worth of the messages before `keep_from`, the most promising first."""
         allowance = max(4000, 3 * room)
         for event in sorted(
             (event for event in self.items if event < keep_from), key=lambda e: (-promise.get(e, 0), -e)
@@ -127,18 +140,18 @@ class Pool:
 
     def _item(self, entry: Entry) -> Item:
         history, message = self.history, entry.message
-        reply = history.entries.get(entry.answered_in)
-        notes = speech_notes(history, entry, reply) if message.text or message.attachments else []
+        setting = setting_of(history, entry) if message.text or message.attachments else None
+        notes = speech_notes(history, entry, setting) if setting else []
         self.price(notes)
         named = mentions(history.reading(message.event))
         for exchange in entry.exchanges if message.calls else ():
             for argument in exchange.arguments:
                 term = term_of(argument.text)
                 named.update({term: 1.0, "passed" + term: 1.0})
-        aside = message.role == "user" and is_idle(history, entry)
+        aside = setting is not None and setting.idle
         crowd = sum(term[0] == "=" for term in named) / weights.CROWD
         pointing = (weights.AGENT_MENTION if message.text and not entry.by_customer else 1.0) / max(1.0, crowd) ** 0.7
-        item = Item(entry, notes, named, pointing, aside, reply is not None or not message.text)
+        item = Item(entry, notes, named, pointing, aside, bool(entry.answered_in) or not message.text)
         if message.results:
             known = self.items.get(message.event)
             tables = ((exchange, history.table(exchange)) for exchange in entry.exchanges)
@@ -219,7 +232,3 @@ class Pool:
                 notes += Rows(result, top, heat, pointing, likely).write(most)
         self.price(notes)
         return notes
-
-
-def question_terms(reading: Reading) -> dict[str, float]:
-    return mentions(reading) if len(reading.sentences) < 40 else terms_of(reading.text[-2000:])

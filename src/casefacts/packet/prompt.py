@@ -5,12 +5,15 @@ from typing import Any, Literal, TypeAlias
 
 from casefacts.errors import InputError
 from casefacts.history import PAUSE, History
-from casefacts.packet import updates
+from casefacts.packet import updates, weights
 from casefacts.packet.meter import Meter
+from casefacts.packet.open_turn import OpenTurn
 from casefacts.packet.pool import Pool
-from casefacts.packet.rebuild import Rebuild, Terms
+from casefacts.packet.rebuild import Rebuild
+from casefacts.packet.terms import Numbering, Terms
 from casefacts.records.events import Event
 from casefacts.wire import edit
+from casefacts.wire.lasting import is_compaction
 from casefacts.wire.message import Message, parse
 
 Layout: TypeAlias = Literal["append", "top"]
@@ -100,7 +103,7 @@ class Prompt:
             self.calibrate(event.data["input_tokens"])
 
     def calibrate(self, reported: int) -> None:
-        """Learn from the provider's count of the last request. Only growth is compared, so the system prompt cancels out."""
+        """Learn from the provider's count of the last request. Comparing growth cancels out the system prompt."""
         if self._reported and self.tokens > self._reported[0] and reported > self._reported[1]:
             self._growth = [
                 self._growth[0] + self.tokens - self._reported[0],
@@ -122,7 +125,9 @@ class Prompt:
             target = budget - min(max(0, budget - 1500), budget // 4)
         else:
             target = int(max(0.85 * min(budget, CACHE_MINIMUM) + 0.25 * max(0, budget - CACHE_MINIMUM), 0.4 * budget))
-        return Terms(budget, target, order.recall, declared, order.layout == "top")
+        numbered = order.recall or self.history.pauses or target >= weights.SPARSE_BELOW
+        numbering: Numbering = "all" if numbered else "sparse" if target >= weights.TERSE_BELOW else "none"
+        return Terms(budget, target, order.recall, declared, order.layout == "top", numbering)
 
     def _sealed(self) -> bool:
         """Anthropic's thinking is valid only while all before it is unchanged, so its tool loop cannot be rebuilt."""
@@ -157,7 +162,7 @@ class Prompt:
         if basis.retired and new and new[-1].role == "user":
             if expired and self.tokens > terms.target:
                 return "cache expired"
-            if any(message.lasting and "compaction" in str(message.opaque)[:200] for message in new):
+            if any(map(is_compaction, new)):
                 return "provider compaction"
         return ""
 
@@ -186,8 +191,8 @@ class Prompt:
         if self.meter.conversation(outgoing) > room:
             if not self._sealed():
                 return None
-            shrinker = Rebuild(self._pool, terms, self._thread_tokens())
             if self.meter.conversation(outgoing) > max(room, terms.budget // 2):
+                shrinker = OpenTurn(self._pool, self._pool.candidates(terms.target), terms)
                 outgoing = shrinker.shrink_round(
                     [updates.defused(message) for message in new], max(room, terms.budget // 4)
                 )

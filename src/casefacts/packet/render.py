@@ -3,14 +3,11 @@
 import re
 from collections import defaultdict
 from collections.abc import Mapping
-from typing import Literal, TypeAlias
 
 from casefacts import markers
 from casefacts.packet.notes import Note, clean
+from casefacts.packet.terms import Numbering
 
-# Numbers give the order of lines across the block and the story, and are recall's handles. With little room, the story
-# has one only where a line of the block comes in between; with very little there are none, and the story goes inside the block.
-Numbering: TypeAlias = Literal["all", "sparse", "none"]
 _NUMBER = re.compile(r"^( *)\d+\. ", re.MULTILINE)
 
 
@@ -58,8 +55,11 @@ def write_rows(top: Note, notes: list[Note]) -> list[str]:
     return [*([fields] if fields else []), *_details(top, under, "")]
 
 
-def rows_shown(top: Note, notes: list[Note]) -> int:
-    return _count(top, _children(notes))
+def rows_shown(notes: list[Note]) -> list[tuple[int, int, int]]:
+    """For each result that is not shown in full: its event, the rows shown, and the rows that it has."""
+    under = _children(notes)
+    counts = ((note.place[0], _count(note, under), note.rows) for note in notes if note.rows and not note.parent)
+    return [counted for counted in counts if counted[1] < counted[2]]
 
 
 def _children(notes: list[Note]) -> dict[Note, list[Note]]:

@@ -5,12 +5,12 @@ from collections.abc import Mapping
 from heapq import nlargest
 
 from casefacts.extract import outcomes
-from casefacts.extract.rows import Field, Row
-from casefacts.extract.tools import Exchange
+from casefacts.extract.exchange import Exchange
+from casefacts.extract.rows import BLANK, Field, Row
 from casefacts.language.words import name_parts, term_of, terms, terms_of
 from casefacts.packet import fields, weights
 from casefacts.packet.notes import Note, Tier, clean, merge
-from casefacts.packet.pointing import BLANK, Likelihoods, Pointing, Result, rules_out
+from casefacts.packet.pointing import Likelihoods, Pointing, Result, rules_out
 from casefacts.records.record import Record
 
 _OUTCOMES = {

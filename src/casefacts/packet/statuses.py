@@ -4,9 +4,8 @@ A line gives the current value before the one that it replaced, and carries the 
 """
 
 from casefacts import markers
-from casefacts.extract.facts import VALUE_TYPES
 from casefacts.extract.reading import Sentence
-from casefacts.extract.values import Value
+from casefacts.extract.values import VALUE_TYPES, Value
 from casefacts.history import History
 from casefacts.language.words import term_of, terms_of
 from casefacts.packet.notes import Note, Tier, clean, merge
@@ -81,7 +80,8 @@ def said(history: History, source: Source, lead: str = "") -> str:
 
 
 def _correction(history: History, record: Record) -> Note:
-    chain, old = [], record
+    chain: list[Record] = []
+    old = record
     while old.replaces and len(chain) < _CHAIN:
         old = history.fold.records[old.replaces]
         if old.value != record.value:

@@ -12,6 +12,7 @@ ADDRESS = 7.0
 MOMENT = 4.0  # a date or a time
 ANSWER = 4.0  # a bare answer in words
 ONE_WORD_NAME = 0.7  # against a name of several words
+RESTATED = 0.1  # a value listed in the block although the story has it
 ECHOED = 2.2  # a value that both sides have said
 
 # How far words and values count, by who said them and in what setting.

@@ -1,6 +1,7 @@
 """How much a sentence's words and values are likely to be needed again."""
 
 from casefacts.extract.reading import Sentence
+from casefacts.extract.values import Value
 from casefacts.language.words import KNOWN, terms_of
 from casefacts.packet import weights
 
@@ -21,6 +22,12 @@ def value_worth(kind: str, text: str) -> float:
     return by_type.get(kind, 2.5 if kind in ("url", "percent") else 1.2)
 
 
+def value_terms(value: Value) -> list[str]:
+    """All that telling a value tells. Once a whole name is told, "Thanks, Ana" adds nothing."""
+    parts = value.term[1:].split() if value.type == "name" else []
+    return [value.term, value.sense, *("=" + part for part in parts)]
+
+
 def worth(sentence: Sentence, words: float = 1.0, values: float = 1.0, names: float = 1.0) -> dict[str, float]:
     """The sentence's terms, weighted. The factors say how far its speaker and setting are to be trusted."""
     terms = sentence.terms
@@ -32,9 +39,6 @@ def worth(sentence: Sentence, words: float = 1.0, values: float = 1.0, names: fl
         words *= (_ENOUGH_WORDS / total) ** 0.5
     weighted = {term: weight * words for term, weight in terms.items()}
     for value in sentence.values:
-        term = value.sense
-        weighted[value.term] = 0.0
-        weighted[term] = value_worth(value.type, value.text) * values * (names if value.type == "name" else 1)
-        if value.type == "name":  # once the whole name is told, "Thanks, Ana" adds nothing
-            weighted.update({"=" + part: 0.0 for part in term[1:].split() if "=" + part not in weighted})
+        weighted.update({term: 0.0 for term in value_terms(value) if term not in weighted})
+        weighted[value.sense] = value_worth(value.type, value.text) * values * (names if value.type == "name" else 1)
     return weighted

@@ -16,7 +16,8 @@ cases = Table(
     Column("customer", Text),
     UniqueConstraint("tenant", "name"),
 )
-# The key makes a gap or a duplicate impossible. `data` is JSON as ASCII text, which keeps key order, NUL and lone surrogates.
+# The key makes a gap or a duplicate impossible. `data` is JSON as ASCII text, which keeps key order,
+# NUL and lone surrogates.
 events = Table(
     "casefacts_events",
     metadata,

@@ -140,9 +140,7 @@ class Store:
             return 0
         version = int(self._read(_sql(select(format_version.c.version)), {})[0][0])
         if version > len(schema.MIGRATIONS):
-            raise StoreError(
-                f"{self.location} has format {version}, and this release reads up to {len(schema.MIGRATIONS)}: upgrade casefacts"
-            )
+            raise StoreError(f"{self.location} has format {version}, newer than this release reads: upgrade casefacts")
         return version
 
     def _migrate(self) -> None:

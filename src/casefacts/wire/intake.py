@@ -84,7 +84,8 @@ def _unwrap(raw: Raw) -> list[Raw]:
         inner = history_of(raw)
     else:
         return [raw]
-    return inner if all(isinstance(part, dict) for part in inner) else [raw]
+    messages = [part for part in inner if isinstance(part, dict)]
+    return messages if len(messages) == len(inner) else [raw]
 
 
 def _input_tokens(usage: object) -> int | None:

@@ -1,4 +1,4 @@
-"""What a rebuild carries forward from the turns that it retires: instructions, tool definitions, provider compactions."""
+"""What a rebuild carries forward from retired turns: instructions, tool definitions, provider compactions."""
 
 from casefacts.wire import edit
 from casefacts.wire.message import Message, Raw
@@ -50,3 +50,9 @@ def _anthropic_parts(retired: list[Message]) -> list[Message]:
         return block is last_compaction or block.get("id", block.get("tool_use_id", "")) in searches
 
     return edit.join_results([part for message in messages if (part := edit.keep_blocks(message, lasts))])
+
+
+def is_compaction(message: Message) -> bool:
+    return message.lasting and any(
+        isinstance(part, dict) and part.get("type") == "compaction" for part in message.opaque
+    )
