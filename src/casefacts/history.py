@@ -139,10 +139,10 @@ class History:
 
     def is_outdated(self, exchange: Exchange) -> bool:
         """Whether the very same lookup has been answered again since."""
-        if exchange.record and exchange.record.type == "call":
+        if exchange.acts:
             return False
         newest = self._answered.get(exchange.signature, [exchange])[-1]
-        return newest is not exchange and newest.record is None
+        return newest is not exchange and (newest.record is None or newest.outcome == "read")
 
     def changed_a_decision(self, exchange: Exchange) -> bool:
         evidence = (change.source for record in self.fold.recent("tool", "approval") for change in record.history[1:])

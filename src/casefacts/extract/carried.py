@@ -44,7 +44,7 @@ def find(text: str) -> Carried | None:
                 issue = match["issue"]
             elif match["indent"] and numbered:
                 numbered[-1][1].details.append(line)
-            elif line.text and not line.text.startswith((markers.PREAMBLE, markers.QUOTED, "(")):
+            elif line.text and not line.text.startswith((markers.PREAMBLE, markers.QUOTED, "(", "…")):
                 number = int(match["number"][:9]) if match["number"] else number
                 numbered.append((number, line))
     return Carried(block.end(), [line for _, line in sorted(numbered, key=lambda pair: pair[0])])

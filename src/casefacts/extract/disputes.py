@@ -28,7 +28,7 @@ def weigh_disputes(scene: Scene) -> None:
     if not fields:
         return
     disagreement = "disagrees" in scene.reading.cues
-    if not any(call.status != "failed" for call in scene.near("tool", ("call",), 0)):
+    if not any(call.status in ("done", "unknown") for call in scene.near("tool", ("call",), 0)):
         _between_tools(scene, fields, disagreement)
     said = [record for record in scene.near("customer", _COMPARED, NEAR) if record.status == "current"]
     for record in said:

@@ -28,6 +28,11 @@ class Exchange:
     outcome: Outcome = "unknown"
     earlier: list["Exchange"] = field(default_factory=list)  # the very same call, answered before
 
+    @property
+    def acts(self) -> bool:
+        """Whether the call changes something, or may have."""
+        return self.record is not None and self.record.type == "call" and self.outcome != "read"
+
     def evidence(self, item: Field | None = None) -> Source:
         """The result, or one field of it."""
         if item is None:

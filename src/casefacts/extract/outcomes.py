@@ -9,7 +9,8 @@ from casefacts.language.words import name_parts, stem
 from casefacts.wire.edit import NO_RESULT
 from casefacts.wire.message import Result
 
-Outcome = Literal["done", "failed", "unknown", "stated"]
+# "read" is a call whose name does not say what it does, and whose result shows no sign of having changed anything.
+Outcome = Literal["done", "failed", "unknown", "stated", "read"]
 _READS, _READINGS, _VERBS = word_class("reads"), word_class("readings"), word_class("verb")
 STATUS_KEYS = frozenset(
     {
@@ -33,6 +34,7 @@ _ERROR_KEYS = frozenset(
 _OK_KEYS = frozenset({"ok", "success", "succeeded", "successful"})
 _MESSAGE_KEYS = frozenset({"message", "detail", "reason", "msg", "code", "title", "value", "response"})
 _FINE = frozenset({"200", "201", "202", "204", "active", "live", "frozen", "void", "true"})
+_REFERENCE_KEYS = word_class("id_keys") | {"confirmation", "txn", "receipt"}
 _NOTHING = frozenset({"", "null", "false", "[]", "0", "none"})
 _PARTICIPLE = re.compile(r"(?i)\b[a-z]{3,20}ed\b")
 _REFERENCE = re.compile(r"\b[A-Z]{2,5}-?\d{4,}")
@@ -68,7 +70,27 @@ def judge(name: str, result: Result, table: Table) -> Outcome:
     if result.is_error:
         return "failed"
     reads = only_reads(name)
-    return _judge_data(name, table, reads) if table.structured else _judge_text(result.text.strip(), reads)
+    outcome = _judge_data(name, table, reads) if table.structured else _judge_text(result.text.strip(), reads)
+    if (
+        outcome in ("done", "stated")
+        and not reads
+        and _VERBS.isdisjoint(name_parts(name))
+        and not _shows_a_change(table)
+    ):
+        return "read"
+    return outcome
+
+
+def _shows_a_change(table: Table) -> bool:
+    """A success flag, a status, a new reference, or the words of one, which a mere report seldom opens with."""
+    for item in table.top[:12]:
+        last = "".join(name_parts(item.key)[-1:])
+        if item.text == "true" or is_status(item) or last in _REFERENCE_KEYS or (not item.key and " " not in item.text):
+            return True
+        if item.is_prose and (_cues(item.text) & {"succeeds", "waits"} or _REFERENCE.search(item.text[:80])):
+            return True
+    opening = table.top[0].text[:40] if table.top and not table.structured and not table.top[0].key else ""
+    return _PARTICIPLE.search(opening) is not None
 
 
 def _cues(text: str) -> set[str]:

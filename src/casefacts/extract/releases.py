@@ -14,6 +14,7 @@ from casefacts.records.record import Record
 NEAR = 3
 _LIVE = ("active", "stated")
 _VERBS = stem_class("verb")
+_NEUTRAL = frozenset(terms_of("place run process submit start"))  # acts that fit any held thing
 _NOT_ORDERS = word_class("withholding")
 _PRONOUNS = frozenset({"it", "them"})
 _NOT_NOW = frozenset({"still", "later"})
@@ -149,7 +150,7 @@ class _Words:
         ):
             return []
         named = about(release.terms) - {term for value in release.values if self.issue for term in terms_of(value.text)}
-        if _is_an_order(release) and not named & _VERBS:
+        if _is_an_order(release) and not named & (_VERBS - _NEUTRAL):
             named = frozenset()
         if self.question and named <= _VERBS and not retracts:
             named |= about(self.question.terms)

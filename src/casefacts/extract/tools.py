@@ -25,7 +25,7 @@ def note_call(scene: Scene, exchange: Exchange) -> None:
 
 def note_result(scene: Scene, exchange: Exchange, result: Result, table: Table) -> None:
     if exchange.record:
-        scene.move(exchange.record, exchange.outcome, exchange.evidence())
+        scene.move(exchange.record, "stated" if exchange.outcome == "read" else exchange.outcome, exchange.evidence())
     elif exchange.outcome != "done":
         _record_call(scene, exchange, exchange.outcome, "lookup")
     decided = decisions.note_decision(scene, exchange, result, table)
@@ -48,7 +48,7 @@ def _note_fields(scene: Scene, exchange: Exchange, table: Table) -> None:
     """A newer reading of the same thing replaces the older one, field by field."""
     earlier = {
         record.key: record
-        for before in (() if exchange.record else exchange.earlier)
+        for before in (() if exchange.acts else exchange.earlier)
         for record in scene.fold.of_event.get(before.result_event, ())
         if record.source.call == before.call.id and record.type == "field"
     }

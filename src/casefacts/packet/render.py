@@ -33,10 +33,13 @@ def write(notes: list[Note], opening: list[str], issues: Mapping[str, str], numb
     for issue, own in headed.items():
         lines += [f"[about {clean(issue)}]", *(line for note in own for line in _lines(note, under))]
     story: list[str] = []
-    follows_the_story = False
+    follows_the_story, asked = False, 0
     for note in tops:
         if note.section == "story":
             line = _lines(note, under)[0]
+            if numbering != "all" and asked and not note.text.startswith("Customer") and note.place[0] - asked > 2:
+                story.append("…")  # or it would read as the answer to the line above
+            asked = note.place[0] if note.text.startswith("Customer") else 0
             story.append(
                 _NUMBER.sub(r"\1", line)
                 if numbering == "none" or (numbering == "sparse" and follows_the_story)

@@ -28,7 +28,7 @@ _FIELDS_AT_ONCE = 8
 
 def heading(exchange: Exchange, decision: Record | None, issue: str | None) -> Note:
     """The call, with its standing if it is an action or a decision."""
-    record, name = exchange.record, clean(exchange.call.name)
+    record, name = None if exchange.outcome == "read" else exchange.record, clean(exchange.call.name)
     note = Note((exchange.result_event or exchange.call_event, 0), "", issue=issue)
     arguments = _shown_arguments(exchange, bool(record or decision))
     for item in arguments:

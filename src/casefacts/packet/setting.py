@@ -17,7 +17,7 @@ class Setting:
     speaker: str
     words: float
     values: float
-    idle: bool = False  # a customer's message that is about nothing in the case
+    idle: bool = False  # about nothing in the case, or the reply to such a message
     agreed: bool = False  # a read-back, to which the customer said yes
     reports: bool = False  # the agent's account of an action or a failure
     crowd: int = 0  # how many values an agent's message lists
@@ -56,7 +56,7 @@ def setting_of(history: History, entry: Entry) -> Setting:
     elif entry.after_tools:
         trust = weights.REPORT_WORDS, weights.REPORT_VALUES
     elif entry.heard and not reading.questions and is_idle(history, history.entries[entry.heard]):
-        trust = weights.ASIDE_REPLY_WORDS, weights.ASIDE_REPLY_VALUES
+        return Setting("Agent", weights.ASIDE_REPLY_WORDS, weights.ASIDE_REPLY_VALUES, idle=True, crowd=len(values))
     else:
         trust = weights.AGENT_WORDS, weights.AGENT_VALUES
     return Setting("Agent", *trust, reports=reports, crowd=len(values))

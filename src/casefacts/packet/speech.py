@@ -145,11 +145,15 @@ class _Speech:
         return text if text[-1:] in ".!?:;,。！？" or sentence is self.sentences[-1] else text + ";"
 
     def _context(self, sentence: Sentence, above: list[Sentence]) -> tuple[Place, ...]:
-        """A line of a list needs the item above it, and a bare answer needs its question."""
+        """A line of a list needs the item above it, and a bare or idle answer needs its question."""
         needs = [(self.event, above[-1].start)] if sentence.depth and above and above[-1].depth else []
-        heard = self.entry.heard if self.by_customer else 0
+        heard = self.entry.heard if self.by_customer or self.setting.idle else 0
         asked = self.history.reading(heard).questions if heard else []
-        if asked and (not sentence.terms or (sentence.bare and not any(map(_speaks_for_itself, sentence.values)))):
+        if asked and (
+            not self.by_customer
+            or not sentence.terms
+            or (sentence.bare and not any(map(_speaks_for_itself, sentence.values)))
+        ):
             needs.append((heard, asked[-1].start))
         return tuple(needs)
 
