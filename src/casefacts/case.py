@@ -1,132 +1,36 @@
-"""The public Ledger and Case. All I/O happens here; what a case means is worked out elsewhere."""
+"""The Case: one conversation, its packets and its state."""
 
-import os
-import threading
-import time
-from collections import OrderedDict
-from collections.abc import Callable, Sequence
+import logging
+from collections.abc import Awaitable, Sequence
 from datetime import datetime
-from typing import TYPE_CHECKING, Self, TypeVar
+from typing import TYPE_CHECKING, Literal
 
 from casefacts import recall as recalling
+from casefacts.declaring import Declaring, spend_approvals
+from casefacts.desk import lines, sources
+from casefacts.desk.declare import text_of
+from casefacts.desk.sources import Document, Scope, Source
 from casefacts.errors import InputError, ScopeError, shown
-from casefacts.history import History
-from casefacts.options import DEFAULT_BUDGET, in_thread, name_of, order_for, refuse_model, seconds_of
-from casefacts.packet.meter import Counter, Meter
-from casefacts.packet.prompt import Layout, Prompt
+from casefacts.options import DEFAULT_BUDGET, in_thread, name_of, order_for, seconds_of
+from casefacts.packet.prompt import Layout, Order
 from casefacts.packet.report import Packet, report
 from casefacts.records.events import Event
-from casefacts.records.state import State, copy_records
+from casefacts.records.state import State
+from casefacts.session import Session
 from casefacts.wire.intake import Arrival, arrivals
 
 if TYPE_CHECKING:
-    from casefacts.store.sql import CaseInfo
+    import asyncio
 
-DEFAULT_TENANT = "default"
-CASES_IN_MEMORY = 256
-T = TypeVar("T")
+    from casefacts.ledger import Ledger
 
-
-class Live:
-    """A case in memory. A cache of the ledger: it catches up before each use, and is dropped after any failure."""
-
-    def __init__(self, meter: Meter) -> None:
-        self.row: int | None = None
-        self.history = History()
-        self.prompt = Prompt(self.history, meter)
+log = logging.getLogger("casefacts")
 
 
-class Ledger:
-    """Cases in one database. Threads and processes may share it."""
-
-    def __init__(
-        self,
-        location: str | os.PathLike[str],
-        model: None = None,
-        *,
-        counter: Counter | None = None,
-        clock: Callable[[], float] = time.time,
-    ) -> None:
-        from casefacts.store.sql import Store  # SQLAlchemy is slow to import, and compact does not need it
-
-        refuse_model(model)
-        if not isinstance(location, str | os.PathLike) or not os.fspath(location):
-            raise InputError(f'a ledger is a file path or ":memory:", not {shown(location)}')
-        if "://" in os.fspath(location):
-            raise InputError('this release keeps its ledger in SQLite: give a file path or ":memory:", not a URL')
-        self._store = Store(os.path.expanduser(location))  # noqa: PTH111 (a Path would not leave ":memory:" as it is)
-        self._meter = Meter(counter)
-        self._clock = clock
-        self._lock = threading.RLock()
-        self._live: OrderedDict[tuple[str, str], Live] = OrderedDict()
-
-    def case(self, id: str, *, tenant: str | None = None, customer: str | None = None) -> "Case":
-        """The case with this id in this tenant. It is stored with its first event.
-
-        A customer is bound once, now or at a later call. Another customer's case raises ScopeError.
-        """
-        case = Case(self, name_of("tenant", DEFAULT_TENANT if tenant is None else tenant), name_of("case id", id))
-        if customer is not None:
-            case._bind(name_of("customer", customer))
-        return case
-
-    def cases(self, tenant: str | None = None) -> "list[CaseInfo]":
-        """The stored cases, of one tenant or of all, the most recently active first."""
-        with self._lock:
-            return self._store.list_cases(tenant)
-
-    def close(self) -> None:
-        with self._lock:
-            self._live.clear()
-            self._store.close()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
-
-    acase = in_thread(case)
-    acases = in_thread(cases)
-
-    def _read(self, scope: tuple[str, str], read: Callable[[Live], T]) -> T:
-        with self._lock:
-            return read(self._caught_up(scope))
-
-    def _write(self, scope: tuple[str, str], decide: Callable[[Live, float], tuple[list[Event], T]]) -> T:
-        """Catch up, decide and append as one transaction, so that no other writer comes in between."""
-        with self._lock:
-            try:
-                with self._store.writing():
-                    live = self._caught_up(scope)
-                    events, answer = decide(live, self._clock())
-                    if events:
-                        if live.row is None:
-                            live.row = self._store.create(*scope)
-                        self._store.append(live.row, events)
-            except BaseException:
-                self._live.pop(scope, None)
-                raise
-            return answer
-
-    def _caught_up(self, scope: tuple[str, str]) -> Live:
-        live = self._live.pop(scope, None) or Live(self._meter)
-        if live.row is None:
-            live.row = self._store.find(*scope)
-        if live.row is not None:
-            for event in self._store.after(live.row, live.history.head):
-                live.history.replay(event)
-                live.prompt.replay(event)
-        self._live[scope] = live
-        if len(self._live) > CASES_IN_MEMORY:
-            self._live.popitem(last=False)
-        return live
-
-
-class Case:
+class Case(Declaring):
     """One conversation, with all that is known about it. Get one from `Ledger.case`."""
 
-    def __init__(self, ledger: Ledger, tenant: str, id: str) -> None:
+    def __init__(self, ledger: "Ledger", tenant: str, id: str) -> None:
         self.tenant, self.id = tenant, id
         self._ledger, self._scope = ledger, (tenant, id)
 
@@ -134,33 +38,30 @@ class Case:
         return f"Case({self.id!r}, tenant={self.tenant!r})"
 
     def add(
-        self, *messages: object, id: str | None = None, at: datetime | None = None, author: str | None = None
+        self,
+        *messages: object,
+        id: str | None = None,
+        at: datetime | None = None,
+        author: str | None = None,
+        channel: Literal["representative", "note"] | None = None,
     ) -> list[int]:
         """Store messages, all or none, and return their handles. Once this returns they are on disk.
 
-        Each is a dict, an SDK's message or a whole response. A second call with the same `id` adds nothing.
+        Each is a dict, an SDK's message or a whole response. A second call with the same `id` adds nothing. `channel`
+        marks assistant messages as a human representative's, or any as internal notes, which the agent does not see.
         """
+        if channel not in (None, "representative", "note"):
+            raise InputError(f'channel must be "representative" or "note", not {shown(channel)}')
+        if channel == "representative" and author is None:
+            raise InputError("a representative's message needs author=, their name")
         arrived = arrivals(messages)
-        key = None if id is None else name_of("id", id)
-        by = None if author is None else name_of("author", author)
+        key, by = (None if value is None else name_of(name, value) for name, value in (("id", id), ("author", author)))
         when = None if at is None else seconds_of(at)
 
-        def decide(live: Live, now: float) -> tuple[list[Event], list[int]]:
-            history, events, handles = live.history, [], []
-            for number, arrival in enumerate(arrived):
-                own_key = (f"{key}\n{number}" if number else key) if key else _own_key(arrival)
-                earlier = history.keys.get(own_key) if own_key else None
-                if earlier and history.entries[earlier].message.raw == arrival.raw:
-                    handles.append(earlier)
-                    continue
-                if earlier and key:
-                    raise InputError(
-                        f"message {arrival.place} reuses the id {shown(key)}, which another message already has"
-                    )
-                events.append(history.append(arrival, now if when is None else when, by, None if earlier else own_key))
-                live.prompt.replay(events[-1])
-                handles.append(history.head)
-            return events, handles
+        def decide(session: Session) -> list[int]:
+            keys = [(f"{key}\n{n}" if n else key) if key else _own_key(arrival) for n, arrival in enumerate(arrived)]
+            moment = session.now if when is None else when
+            return [_add(session, *pair, moment, by, channel) for pair in zip(arrived, keys, strict=True)]
 
         return self._ledger._write(self._scope, decide)
 
@@ -171,27 +72,59 @@ class Case:
         layout: Layout = "append",
         system: object = None,
         tools: Sequence[object] | None = None,
+        notes: bool = False,
         rebuild: bool = False,
     ) -> Packet:
         """The next request. It extends the one before unless `Packet.rebuilt` says why not.
 
         Pass the `system` prompt and `tools` that go with it, so that a change to them is noticed, and so that the
-        prompt mentions recall if the agent has it. They are not part of the packet.
+        prompt mentions recall if the agent has it. They are not part of the packet. `notes` shows internal notes.
         """
-        order = order_for(budget, layout, system=system, tools=tools, rebuild=rebuild)
+        order = order_for(budget, layout, system=system, tools=tools, notes=notes, rebuild=rebuild)
+        scope, needed = self._needed()
+        return self._packet(order, {source.name: _fetch(source, scope) for source in needed})
 
-        def decide(live: Live, now: float) -> tuple[list[Event], Packet]:
-            event = live.prompt.next(order, now)
-            return [event] if event else [], report(live.prompt, budget)
+    async def apacket(
+        self,
+        budget: int = DEFAULT_BUDGET,
+        *,
+        layout: Layout = "append",
+        system: object = None,
+        tools: Sequence[object] | None = None,
+        notes: bool = False,
+        rebuild: bool = False,
+    ) -> Packet:
+        """`packet`, with its sources fetched together, and async ones on the caller's own event loop."""
+        import asyncio
 
-        return self._ledger._write(self._scope, decide)
+        order = order_for(budget, layout, system=system, tools=tools, notes=notes, rebuild=rebuild)
+        scope, needed = await asyncio.to_thread(self._needed) if self._ledger.sources else self._needed()
+        loop = asyncio.get_running_loop()
+        fetched = await asyncio.gather(*(asyncio.to_thread(_fetch, source, scope, loop) for source in needed))
+        return await asyncio.to_thread(self._packet, order, {s.name: d for s, d in zip(needed, fetched, strict=True)})
 
-    def state(self) -> State:
-        """Every record, past ones too, each with its status and its evidence."""
+    def brief(self, budget: int = 1500, *, notes: bool = False) -> str:
+        """The case on its own, with no turns, for a person or another agent who takes it over."""
+        order = order_for(budget, "top", notes=notes)
+        return self._ledger._read(
+            self._scope,
+            lambda session: session.live.prompt.brief(order, lines.lines(session.view(), session.now, notes)),
+        )
 
-        def read(live: Live) -> State:
-            history = live.history
-            return State(self.tenant, self.id, history.customer, history.head, copy_records(history.fold))
+    def state(self, as_of: int | datetime | None = None) -> State:
+        """Every record, past ones too, each with its status and its evidence: now, or as of an event or a time."""
+        moment = None if as_of is None or type(as_of) is int else seconds_of(as_of, "as_of")
+
+        def happened(event: Event) -> bool:
+            return (
+                event.number <= as_of if isinstance(as_of, int) else event.type == "sent" or event.at <= (moment or 0)
+            )
+
+        def read(session: Session) -> State:
+            history = session.history if as_of is None else session.as_of(happened)
+            carried = session.view().carried() if as_of is None else ()
+            records = tuple(record.copy() for record in (*carried, *history.fold.records.values()))
+            return State(self.tenant, self.id, history.customer, history.head, records)
 
         return self._ledger._read(self._scope, read)
 
@@ -205,45 +138,95 @@ class Case:
     ) -> recalling.Recalled:
         """An original message by its handle, the best matches for a query, or the matches within one message."""
         return self._ledger._read(
-            self._scope, lambda live: recalling.recall(live.history, handle, query, page, max_tokens)
+            self._scope, lambda session: recalling.recall(session.history, handle, query, page, max_tokens)
         )
 
     aadd = in_thread(add)
-    apacket = in_thread(packet)
+    abrief = in_thread(brief)
     astate = in_thread(state)
     arecall = in_thread(recall)
 
-    def _bind(self, customer: str) -> None:
-        def decide(live: Live, now: float) -> tuple[list[Event], None]:
-            if live.history.customer == customer:
-                return [], None
-            if live.history.customer is not None:
-                raise ScopeError(f"case {shown(self.id)} belongs to another customer")
-            event = Event(live.history.head + 1, "customer", now, {"customer": customer})
-            live.history.replay(event)
-            return [event], None
+    def _needed(self) -> tuple[Scope, list[Source]]:
+        def read(session: Session) -> tuple[Scope, list[Source]]:
+            needed = sources.needed(session.history, list(self._ledger.sources.values()))
+            return Scope(self.tenant, self.id, session.history.customer), needed
 
-        if self._ledger._read(self._scope, lambda live: live.history.customer) != customer:
+        return (
+            self._ledger._read(self._scope, read) if self._ledger.sources else (Scope(self.tenant, self.id, None), [])
+        )
+
+    def _packet(self, order: Order, fetched: dict[str, Document | None]) -> Packet:
+        def decide(session: Session) -> Packet:
+            for name, document in fetched.items():
+                with session.declaring() as declaration:
+                    sources.record(declaration, name, document)
+            prompt = session.live.prompt
+            if event := prompt.next(order, session.now, lines.lines(session.view(), session.now, order.notes)):
+                session.live.new.append(event)
+            return report(prompt, order.budget)
+
+        return self._ledger._write(self._scope, decide)
+
+    def _bind(self, customer: str, carry: bool) -> None:
+        def is_bound(session: Session) -> bool:
+            if session.history.customer not in (None, customer):
+                raise ScopeError(f"case {shown(self.id)} belongs to another customer")
+            return session.history.customer == customer and (session.history.carries_from is not None or not carry)
+
+        def decide(session: Session) -> None:
+            if not is_bound(session):
+                event = Event(session.history.head + 1, "customer", session.now, {"customer": customer, "carry": carry})
+                session.history.replay(event)
+                session.live.new.append(event)
+
+        if not self._ledger._read(self._scope, is_bound):
             self._ledger._write(self._scope, decide)
 
 
+def _add(
+    session: Session, arrival: Arrival, key: str | None, at: float, author: str | None, channel: str | None
+) -> int:
+    history = session.history
+    if earlier := history.keys.get(key or ""):
+        if earlier not in history.entries or history.entries[earlier].message.raw == arrival.raw:
+            return earlier
+        if key and not key.startswith("\n"):
+            raise InputError(f"message {arrival.place} reuses the id {shown(key)}, which another message already has")
+        key = None
+    if channel == "note":
+        with session.declaring(author, at) as declaration:
+            declaration.add("fact", "stated", "note", text_of("a note", history.parse(arrival).text))
+        session.live.new[-1].key = key
+        history.keys.update({key: history.head} if key else {})
+        return history.head
+    event = history.append(arrival, at, author, key, channel)
+    session.live.prompt.replay(event)
+    session.live.new.append(event)
+    if history.entries[event.number].message.results:
+        spend_approvals(session)
+    return event.number
+
+
 def _own_key(arrival: Arrival) -> str | None:
+    """A message's own id. No id that the caller gives can begin with a line break, so the two never meet."""
     usable = arrival.id and arrival.id.isprintable() and len(arrival.id) <= 255
     return f"\n{arrival.id}" if usable else None
 
 
-def open(
-    location: str | os.PathLike[str],
-    model: None = None,
-    *,
-    counter: Counter | None = None,
-    clock: Callable[[], float] = time.time,
-) -> Ledger:
-    """The ledger in an SQLite file, which is created if need be, or in ":memory:".
+def _fetch(source: Source, scope: Scope, loop: "asyncio.AbstractEventLoop | None" = None) -> Document | None:
+    """None if the source failed, or returned what is not this customer's. The packet then says "cannot confirm"."""
+    import asyncio
 
-    `counter` counts the tokens of a text, in place of the built-in estimate.
-    """
-    return Ledger(location, model, counter=counter, clock=clock)
+    async def awaited(pending: Awaitable[object]) -> object:
+        return await pending
 
-
-aopen = in_thread(open)
+    try:
+        fetched: object = source.fetch(scope)
+        if isinstance(fetched, Awaitable):
+            call = awaited(fetched)
+            fetched = asyncio.run_coroutine_threadsafe(call, loop).result() if loop else asyncio.run(call)
+        return sources.admit(fetched, scope)
+    except Exception as error:  # an error's text may hold a customer's data, so only its type is logged
+        cause = error if isinstance(error, ScopeError) else type(error).__name__
+        log.warning("source %r gave nothing for case %r: %s", source.name, scope.case, cause)
+        return None

@@ -2,14 +2,18 @@
 
 import hashlib
 import json
+import os
 from collections.abc import Callable, Coroutine, Sequence
 from datetime import datetime
 from functools import update_wrapper
-from typing import Any, ParamSpec, TypeVar
+from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
 
 from casefacts.errors import InputError, shown
 from casefacts.packet.prompt import Layout, Order
 from casefacts.wire.tools import RECALL
+
+if TYPE_CHECKING:
+    from casefacts.profile.model import Profile
 
 DEFAULT_BUDGET = 16_000
 P = ParamSpec("P")
@@ -23,6 +27,7 @@ def order_for(
     model: object = None,
     system: object = None,
     tools: Sequence[object] | None = None,
+    notes: bool = False,
     rebuild: bool = False,
     stateless: bool = False,
 ) -> Order:
@@ -32,16 +37,26 @@ def order_for(
         raise InputError(f'layout must be "append" or "top", not {shown(layout)}')
     refuse_model(model)
     context, recall = "", False
-    if system or tools:
-        described = json.dumps([system, tools], default=str, sort_keys=True)
+    if system or tools or notes:
+        described = json.dumps([system, tools, notes], default=str, sort_keys=True)
         context = hashlib.blake2b(described.encode(), digest_size=8).hexdigest()
         recall = f'"name": "{RECALL}"' in described
-    return Order(budget, layout, recall, context, rebuild, stateless)
+    return Order(budget, layout, recall, context, rebuild, stateless, notes)
 
 
 def refuse_model(model: object) -> None:
     if model is not None:
         raise InputError("this release builds every packet without a model: leave out model=")
+
+
+def profile_of(profile: object) -> "Profile | None":
+    if profile is None:
+        return None
+    from casefacts.profile.model import Profile
+
+    if not isinstance(profile, Profile | str | os.PathLike):
+        raise InputError(f"profile must be a Profile or the path of one, not {shown(profile)}")
+    return profile if isinstance(profile, Profile) else Profile.load(profile)
 
 
 def name_of(what: str, value: object) -> str:
@@ -52,9 +67,9 @@ def name_of(what: str, value: object) -> str:
     return text
 
 
-def seconds_of(at: object) -> float:
+def seconds_of(at: object, what: str = "at") -> float:
     if not isinstance(at, datetime) or at.utcoffset() is None:
-        raise InputError(f"at must be a datetime with a time zone, such as datetime.now(UTC), not {shown(at)}")
+        raise InputError(f"{what} must be a datetime with a time zone, such as datetime.now(UTC), not {shown(at)}")
     return at.timestamp()
 
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from casefacts import markers
 from casefacts.errors import InputError, shown
+from casefacts.extract import rows
 from casefacts.extract.rows import Row
 from casefacts.history import Entry, History
 from casefacts.language.words import fold, terms_of
@@ -150,6 +151,8 @@ def _lines(history: History, entry: Entry) -> Iterator[str]:
     message = entry.message
     for exchange in entry.exchanges:
         table = history.table(exchange) if message.results else None
+        if table and exchange.shown is not None:  # what a profile left out can be found too
+            table = rows.parse(next(r.text for r in message.results if r.call_id == exchange.call.id), history.secrets)
         yield from (_row(row) for row in table.rows if row.fields) if table else [clean(exchange.signature)]
     text = history.reading(message.event).text if len(message.text) <= _SHORT else None
     if text:

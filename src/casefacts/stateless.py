@@ -1,15 +1,19 @@
 """`compact`: one history in, one request out, with nothing stored."""
 
 import logging
+import os
 from collections.abc import Iterable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from casefacts.history import History
-from casefacts.options import DEFAULT_BUDGET, in_thread, order_for
+from casefacts.options import DEFAULT_BUDGET, in_thread, order_for, profile_of
 from casefacts.packet.meter import Counter, Meter
 from casefacts.packet.prompt import Layout, Prompt
 from casefacts.packet.report import Packet, report
 from casefacts.wire.intake import arrivals, history_of
+
+if TYPE_CHECKING:
+    from casefacts.profile.model import Profile
 
 log = logging.getLogger("casefacts")
 
@@ -20,10 +24,11 @@ def compact(
     model: None = None,
     *,
     layout: Layout = "append",
+    profile: "Profile | str | os.PathLike[str] | None" = None,
     counter: Counter | None = None,
 ) -> list[Any]:
     """The conversation within `budget` tokens, in the dialect given. One that already fits comes back unchanged."""
-    packet = pack(messages, budget, model, layout=layout, counter=counter)
+    packet = pack(messages, budget, model, layout=layout, profile=profile, counter=counter)
     if packet.overrun:
         log.warning(
             "the request is %d tokens over its budget: signed reasoning and tool definitions must stay whole",
@@ -41,20 +46,21 @@ def pack(
     model: None = None,
     *,
     layout: Layout = "append",
+    profile: "Profile | str | os.PathLike[str] | None" = None,
     counter: Counter | None = None,
 ) -> Packet:
     order = order_for(budget, layout, model=model, stateless=True)
     arrived = arrivals(history_of(messages) if isinstance(messages, dict) and "role" not in messages else messages)
-    history = History()
+    history = History(profile_of(profile))
     prompt = Prompt(history, Meter(counter))
     replies = _signed_replies([arrival.raw for arrival in arrived])
     for number, arrival in enumerate(arrived):
         if number in replies and history.turn and not history.thread.unsettled:
-            prompt.next(order, 0)
+            prompt.next(order, 0, [])
             history.head -= 1  # nothing is stored, so the numbers stay those of the messages
         history.append(arrival, 0)
     if arrived:
-        prompt.next(order, 0)
+        prompt.next(order, 0, [])
     return report(prompt, budget)
 
 
@@ -78,3 +84,10 @@ def _signed_replies(raws: list[dict[str, Any]]) -> set[int]:
         if raws[number].get("role") == "assistant" != raws[number - 1].get("role"):
             replies.add(number)
     return replies if signed else set()
+
+
+def history_from(messages: Iterable[object]) -> History:
+    history = History()
+    for arrival in arrivals(messages):
+        history.append(arrival, 0)
+    return history

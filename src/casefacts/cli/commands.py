@@ -1,6 +1,8 @@
 """The commands and their options."""
 
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Literal
@@ -9,9 +11,9 @@ import typer
 
 import casefacts
 from casefacts import stateless
-from casefacts.case import DEFAULT_TENANT
 from casefacts.cli import terminal
 from casefacts.errors import BudgetError, InputError, shown
+from casefacts.ledger import DEFAULT_TENANT
 from casefacts.options import DEFAULT_BUDGET
 from casefacts.wire import transcript
 
@@ -22,6 +24,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,  # a pretty traceback would print local variables, and so customers' text
     rich_markup_mode=None,
 )
+profiles = typer.Typer(help="Draft and check case profiles.", no_args_is_help=True, rich_markup_mode=None)
+app.add_typer(profiles, name="profile")
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Database = Annotated[Path, typer.Argument(metavar="DB", help="The ledger's file.")]
 
@@ -43,20 +47,16 @@ def pack(
     layout: Annotated[
         Literal["append", "top"], typer.Option(help="top puts a block even on a history that fits.")
     ] = "append",
+    profile: Annotated[Path | None, typer.Option(help="A case profile, in TOML.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """Print a saved conversation as the request that casefacts would send."""
     if file == "-" and sys.stdin.isatty():
         raise InputError("give a file, or pipe a transcript in")
-    name = "standard input" if file == "-" else file
-    try:
-        packet = stateless.pack(
-            transcript.read(sys.stdin.buffer.read() if file == "-" else Path(file).read_bytes()), budget, layout=layout
-        )
-    except OSError as error:
-        raise InputError(f"{name}: {error.strerror}") from None
-    except InputError as error:
-        raise error if isinstance(error, BudgetError) else InputError(f"{name}: {error}") from None
+    rules = casefacts.Profile.load(profile) if profile else None
+    with _reading("standard input" if file == "-" else file):
+        messages = transcript.read(sys.stdin.buffer.read() if file == "-" else Path(file).read_bytes())
+        packet = stateless.pack(messages, budget, layout=layout, profile=rules)
     if as_json:
         terminal.write_json(packet.messages)
         return
@@ -67,6 +67,39 @@ def pack(
         f"Messages left out: {packet.left_out.messages}; shortened: {len(packet.left_out.shortened)}.",
         file=sys.stderr,
     )
+
+
+@profiles.command()
+def suggest(
+    transcripts: Annotated[list[Path], typer.Argument(help="Files of one conversation each, or JSON Lines of many.")],
+) -> None:
+    """Draft a profile from the fields of tool results that later turns really used."""
+    from casefacts.profile.suggest import suggest
+
+    files = [
+        file
+        for path in transcripts
+        for file in (sorted(filter(Path.is_file, path.iterdir())) if path.is_dir() else [path])
+    ]
+    histories = []
+    for file in files:
+        with _reading(str(file)):
+            histories += [stateless.history_from(messages) for messages in transcript.read_all(file.read_bytes())]
+    terminal.write(suggest(histories))
+
+
+@profiles.command()
+def example(name: Annotated[Literal["retail", "shopify", "stripe"], typer.Argument()]) -> None:
+    """Print one of the example profiles."""
+    from casefacts.profile.model import EXAMPLES
+
+    terminal.write((EXAMPLES / f"{name}.toml").read_text("utf-8").rstrip())
+
+
+@profiles.command()
+def check(file: Path) -> None:
+    """Say what is wrong with a profile, if anything is."""
+    terminal.write(terminal.safe(f"{file}: valid, with rules for {len(casefacts.Profile.load(file).tools)} tools."))
 
 
 @app.command()
@@ -108,7 +141,11 @@ def show(
     if as_json:
         terminal.write_json(state.to_dict())
         return
-    minor = [] if everything else [r for r in state.records if r.type in ("field", "remark") and r.status != "disputed"]
+    minor = (
+        []
+        if everything
+        else [r for r in state.records if r.type in ("field", "remark") and r.status != "disputed" and not r.declared]
+    )
     rows = [
         [
             str(r.source.event),
@@ -126,6 +163,17 @@ def show(
     )
     if minor:
         terminal.write(f"\n{len(minor)} more records (tools' fields, side remarks): add --all.")
+
+
+@contextmanager
+def _reading(name: str) -> Iterator[None]:
+    """Put the file's name on whatever is wrong with it."""
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"{name}: {error.strerror}") from None
+    except InputError as error:
+        raise error if isinstance(error, BudgetError) else InputError(f"{name}: {error}") from None
 
 
 def open_existing(db: Path) -> casefacts.Ledger:

@@ -33,7 +33,7 @@ def keep_request_open(scene: Scene, exchange: Exchange) -> None:
 def weigh_action(scene: Scene, exchange: Exchange, table: Table, certain: bool) -> None:
     """An action finishes what it plainly answers, and casts doubt on what it might. Passing it on finishes nothing."""
     parts = name_parts(exchange.call.name)
-    act, issue = subject_of(" ".join(parts)), scene.as_known(exchange.issue)
+    act, issue = subject_of(" ".join(parts)), scene.fold.as_known(exchange.issue)
     certain &= _RELAYS.isdisjoint(parts)
     _weigh_requests(scene, exchange, act, issue, certain)
     for offer in scene.fold.recent("agent", "offer"):

@@ -6,6 +6,7 @@ from casefacts.extract.values import VALUE_TYPES
 from casefacts.language.cues import cues_of
 from casefacts.language.words import terms_of
 
+_COMMITS = frozenset({"offers", "promises", "approval", "will"})  # a person's word is kept, however it is put
 _WISHING = frozenset({"prefers", "requests", "concedes", "chooses", "changes", "corrects"})
 
 
@@ -22,8 +23,10 @@ def note_agent_words(scene: Scene, used_a_tool: bool) -> None:
         if "negation" in cues or used_a_tool:
             for claim in scene.near("customer", ("claim",), 0):
                 scene.remark(claim, sentence, "agent")
-        if _is_offer(sentence, used_a_tool):
-            scene.quote("commitment", "proposed", "offer", "agent", sentence)
+        if scene.speaker == "representative" and cues & _COMMITS and not sentence.question and sentence.terms:
+            scene.quote("commitment", "proposed", "offer", "representative", sentence)
+        elif _is_offer(sentence, used_a_tool):
+            scene.quote("commitment", "proposed", "offer", scene.speaker, sentence)
         elif "guesses" in cues and sentence.terms and not used_a_tool:
             scene.quote("fact", "unconfirmed", "guess", "agent", sentence)
         else:

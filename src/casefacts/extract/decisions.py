@@ -20,7 +20,11 @@ _DECIDING = word_class("deciding")
 
 def note_decision(scene: Scene, exchange: Exchange, result: Result, table: Table) -> bool:
     """True if the result was a decision, and so is no sign that the thing decided on has been done."""
-    live = [record for record in scene.fold.recent("tool", "approval") if record.status in ("approved", "stated")]
+    live = [
+        record
+        for record in scene.fold.recent("tool", "approval")
+        if record.status in ("approved", "stated") and not record.declared
+    ]
     top = [item for item in table.top if not item.is_prose] if table.structured else []
     ids = {item.text for item in (*top, *exchange.arguments) if item.is_id}
     same = next((record for record in live if record.key in ids), None)
@@ -48,7 +52,7 @@ def _described(top: list[Field], live: list[Record], decision: str) -> Record | 
 
 
 def _apply(scene: Scene, exchange: Exchange, top: list[Field], item: Field, decision: str, same: Record | None) -> bool:
-    source, issue = exchange.evidence(item), scene.as_known(exchange.issue)
+    source, issue = exchange.evidence(item), scene.fold.as_known(exchange.issue)
     if same:
         scene.move(same, "approved" if decision == "approved" else "revoked", source)
         return True
@@ -76,7 +80,7 @@ def _note_refusal(scene: Scene, exchange: Exchange, result: Result) -> bool:
     refuses = "refused" in map(_DECISIONS.get, opening) and "not" not in opening
     if not refuses or _DECIDING.isdisjoint(name_parts(exchange.call.name)):
         return False
-    issue = scene.as_known(exchange.issue)
+    issue = scene.fold.as_known(exchange.issue)
     scene.add("commitment", "refused", "approval", exchange.signature, "tool", exchange.evidence(), issue=issue)
     return True
 

@@ -23,7 +23,7 @@ def weigh_disputes(scene: Scene) -> None:
     fields = [
         field
         for field in scene.near("tool", ("field",), NEAR)
-        if field.status == "current" and "[" not in str(field.key)
+        if field.status == "current" and not field.declared and "[" not in str(field.key)
     ]
     if not fields:
         return

@@ -2,14 +2,18 @@
 
 from dataclasses import dataclass, field
 from itertools import islice
+from typing import TYPE_CHECKING
 
 from casefacts.extract import rows
-from casefacts.extract.outcomes import Outcome
+from casefacts.extract.outcomes import Outcome, only_reads
 from casefacts.extract.rows import Field, Table
 from casefacts.extract.values import ID_WORDS, ISSUE_WORDS
 from casefacts.language.words import name_parts
 from casefacts.records.record import Record, Source
 from casefacts.wire.message import Call
+
+if TYPE_CHECKING:
+    from casefacts.profile.model import Profile, ToolRules
 
 MOST_ARGUMENTS = 200
 LONGEST_SIGNATURE = 600
@@ -22,10 +26,14 @@ class Exchange:
     arguments: list[Field]
     issue: str | None  # the one order, ticket or booking that the arguments name
     signature: str  # the name and the arguments, numbers as written and secrets hidden
+    reads: bool
+    rules: "ToolRules | None"
     record: Record | None = None  # for an action, or a lookup that failed
     result_event: int = 0
     table: Table | None = None
     outcome: Outcome = "unknown"
+    timed_out: bool = False  # it failed in a way that leaves open whether it took effect
+    shown: str | None = None  # the result as a profile has trimmed it
     earlier: list["Exchange"] = field(default_factory=list)  # the very same call, answered before
 
     @property
@@ -41,12 +49,18 @@ class Exchange:
         return Source(self.result_event, item.start, end, self.call.id, item.path)
 
 
-def read_call(call: Call, event: int, known_secrets: set[str]) -> Exchange:
+def read_call(call: Call, event: int, known_secrets: set[str], profile: "Profile | None") -> Exchange:
     arguments = list(islice(rows.all_fields(rows.parse(call.arguments, known_secrets)), MOST_ARGUMENTS))
     listed = ", ".join(f"{item.key}={item.text}" if item.key else item.text for item in arguments)
     if len(listed) > LONGEST_SIGNATURE:
         listed = listed[:LONGEST_SIGNATURE].rpartition(", ")[0] + ", …"
-    return Exchange(call, event, arguments, issue_in(arguments), f"{call.name}({listed})")
+    rules = profile.tools.get(call.name) if profile else None
+    reads = rules.only_reads if rules and rules.only_reads is not None else only_reads(call.name)
+    key = rules.issue.rpartition(".")[2] if rules and rules.issue else None
+    issue = next((item.text for item in arguments if item.key == key), None) or issue_in(arguments)
+    if issue is None and key and len(ids := [item.text for item in arguments if item.is_id]) == 1:
+        issue = ids[0]  # the result calls it "id", and the call something else
+    return Exchange(call, event, arguments, issue, f"{call.name}({listed})", reads, rules)
 
 
 def issue_in(fields: list[Field]) -> str | None:

@@ -3,7 +3,7 @@
 import re
 
 from casefacts import markers
-from casefacts.extract import claims, disputes, facts, holds, releases, values, wishes
+from casefacts.extract import claims, contradictions, disputes, facts, holds, releases, values, wishes
 from casefacts.extract.carried import Carried
 from casefacts.extract.scene import Scene
 from casefacts.language.words import tokens
@@ -24,6 +24,7 @@ def from_customer(scene: Scene) -> None:
     changed_a_wish = wishes.note_wishes(scene, taken, corrected)
     if not (corrected or changed_a_wish or taken):
         facts.doubt_recent_values(scene)
+    contradictions.weigh_denials(scene)
     disputes.weigh_disputes(scene)
 
 

@@ -2,6 +2,7 @@
 
 import re
 
+from casefacts.extract import contradictions
 from casefacts.extract.corrections import SINGULAR, Comparison, Verdict, comparable
 from casefacts.extract.reading import Sentence
 from casefacts.extract.scene import Scene, apart
@@ -66,6 +67,9 @@ def weigh_agent_reading(scene: Scene) -> None:
 
 def _note_value(scene: Scene, value: Value, sentence: Sentence, rejected: list[Record]) -> bool:
     known, issue = _known(scene, value), _issue(scene, value, sentence)
+    if declared := contradictions.contradicted(scene, value, sentence, issue):
+        contradictions.dispute(scene, declared, value.text, value.type, value)
+        return False
     if known and apart(known.issue, issue):
         known = None
     status = _standing(value, sentence)

@@ -64,12 +64,15 @@ def is_status(item: Field) -> bool:
     return not STATUS_KEYS.isdisjoint(parts[-1:]) or parts[-2:] == ("status", "code")
 
 
-def judge(name: str, result: Result, table: Table) -> Outcome:
+def timed_out(text: str) -> bool:
+    return "times_out" in cues_of(" ".join(name_parts(text[:400])) + " " + text[:400])
+
+
+def judge(name: str, reads: bool, result: Result, table: Table) -> Outcome:
     if NO_RESULT in result.text[:200]:
         return "unknown"
     if result.is_error:
         return "failed"
-    reads = only_reads(name)
     outcome = _judge_data(name, table, reads) if table.structured else _judge_text(result.text.strip(), reads)
     if (
         outcome in ("done", "stated")

@@ -1,7 +1,7 @@
 """A message's text, read once: its sentences, with their words, cues and values. Both extraction and ranking use it."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 
 import sentencex
@@ -77,8 +77,14 @@ class Reading:
         return next((sentence for sentence in self.sentences if sentence.start <= place < sentence.end), None)
 
 
-def read(text: str, heard: Reading | None = None, known_secrets: Iterable[str] = (), skip: int = 0) -> Reading:
-    """Read `text` from `skip` on. `heard` is the message that it may be answering."""
+def read(
+    text: str,
+    heard: Reading | None = None,
+    known_secrets: Iterable[str] = (),
+    skip: int = 0,
+    ids: Mapping[str, str] | None = None,
+) -> Reading:
+    """Read `text` from `skip` on. `heard` is the message that it may be answering, `ids` a profile's formats."""
     if not text.isascii():
         text = _SURROGATE.sub("\ufffd", text)
     question = " ".join(sentence.text for sentence in heard.questions) if heard else ""
@@ -89,7 +95,7 @@ def read(text: str, heard: Reading | None = None, known_secrets: Iterable[str] =
     spans = list(_sentence_spans(text, skip))
     if len(spans) > MOST_SENTENCES:
         del spans[MOST_SENTENCES // 2 : -MOST_SENTENCES // 2]
-    reading = Reading(text, [_sentence(text, *span) for span in spans], hidden)
+    reading = Reading(text, [_sentence(text, *span, ids) for span in spans], hidden)
     for sentence in reading.sentences:
         if quoted and any(start < sentence.end and sentence.start < end for start, end in quoted):
             sentence.quoted = True
@@ -133,7 +139,7 @@ def _split(line: str) -> Iterator[str]:
             yield part
 
 
-def _sentence(text: str, start: int, end: int, depth: int) -> Sentence:
+def _sentence(text: str, start: int, end: int, depth: int, ids: Mapping[str, str] | None) -> Sentence:
     body = text[start:end]
     words = tokens(body)
     found = cues.find(words)
@@ -144,6 +150,10 @@ def _sentence(text: str, start: int, end: int, depth: int) -> Sentence:
     else:
         for value in held:
             labels.label_from_words(value, text[max(start, value.start - 60) : value.start])
+    for label, pattern in ids.items() if ids else ():
+        for match in re.finditer(rf"(?<!\w)(?:{pattern})(?!\w)", body):
+            own = Value("id", start + match.start(), start + match.end(), match[0], label)
+            held = sorted([*(v for v in held if v.end <= own.start or v.start >= own.end), own], key=lambda v: v.start)
     question = body.rstrip("\"')* ")[-1:] in ("?", "？", "؟") or ("asks" in found and body[-1] not in ".!")
     return Sentence(start, end, body, words, terms(words), found, held, question, depth=depth)
 

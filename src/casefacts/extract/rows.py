@@ -185,12 +185,14 @@ class _Walk:
             row.fields.append(Field(key or "value", hidden, path, None, group, type(data) is str))
 
     def _object(self, row: Row, data: dict[str, Any], key: str, path: str, group: str, depth: int) -> None:
-        if _is_collection(data):
+        if is_collection(data):
             for name, item in data.items():
                 member = self._row(key, row, True)
                 if name not in item.values():
-                    member.fields.append(Field("key", secrets.hide_field("", name), _child(path, name), quoted=True))
-                self._members(member, item, _child(path, name), "", depth)
+                    member.fields.append(
+                        Field("key", secrets.hide_field("", name), child_path(path, name), quoted=True)
+                    )
+                self._members(member, item, child_path(path, name), "", depth)
         elif key and not row.listed and not (row.parent is None and key.lower() in _ENVELOPES):
             self._members(self._row(key, row, False), data, path, "", depth)
         else:
@@ -198,7 +200,7 @@ class _Walk:
 
     def _members(self, row: Row, data: dict[str, Any], path: str, group: str, depth: int) -> None:
         for name, item in data.items():
-            self.into(row, item, name, _child(path, name), group, depth + 1)
+            self.into(row, item, name, child_path(path, name), group, depth + 1)
 
     def _list(self, row: Row, data: list[Any], key: str, path: str, group: str, depth: int) -> None:
         if not data:
@@ -217,7 +219,7 @@ class _Walk:
         return self.rows[-1]
 
 
-def _is_collection(data: dict[str, Any]) -> bool:
+def is_collection(data: dict[str, Any]) -> bool:
     """An object whose keys are ids rather than field names."""
     if not data or not all(isinstance(item, dict) for item in data.values()):
         return False
@@ -226,7 +228,7 @@ def _is_collection(data: dict[str, Any]) -> bool:
     )
 
 
-def _child(path: str, name: str) -> str:
+def child_path(path: str, name: str) -> str:
     return f"{path}.{name}" if _PLAIN_KEY.fullmatch(name) else f"{path}[{json.dumps(name, ensure_ascii=False)}]"
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from typing import Any
 
 from casefacts.extract.reading import Reading, Sentence
 from casefacts.extract.values import ISSUE_WORDS, Value
@@ -44,12 +45,12 @@ class Scene:
         issue: str | None = None,
         replaces: Record | None = None,
         about: Record | None = None,
+        **fields: Any,
     ) -> Record:
         record_id = f"{self.event}.{len(self.records) + 1}"
         links = (replaces.id if replaces else None, about.id if about else None)
-        record = Record(
-            record_id, kind, status, type, value, by, source, key, issue, *links, self.at, self.author, self.turn
-        )
+        fields = {"author": self.author, **fields, "at": self.at, "turn": self.turn}
+        record = Record(record_id, kind, status, type, value, by, source, key, issue, *links, **fields)
         self.records.append(record)
         self.fold.add(record)
         return record
@@ -68,12 +69,23 @@ class Scene:
             self.add(about.kind, "stated", "remark", words.text, by, source, issue=about.issue, about=about)
 
     def move(self, record: Record, status: str, evidence: Source | Sentence | Value) -> None:
-        if record.status != status and may_move(record.kind, record.status, status):
-            change = Change(record.id, status, evidence if isinstance(evidence, Source) else self.span(evidence))
-            self.changes.append(change)
-            self.fold.change(change)
-            if record.type in ("request", "preference", "guess") and status in ("stated", "superseded", "cancelled"):
-                self._doubt_values_in(record, change.source)
+        """Change a record's status, unless the application has had its say: what it declares outranks extraction."""
+        contests_a_declared_fact = record.status == "disputed" and record.about in self.fold.declared
+        source = evidence if isinstance(evidence, Source) else self.span(evidence)
+        if record.declared or contests_a_declared_fact or not self.overrule(record, status, source):
+            return
+        if record.type in ("request", "preference", "guess") and status in ("stated", "superseded", "cancelled"):
+            self._doubt_values_in(record, source)
+
+    def overrule(
+        self, record: Record, status: str, source: Source, author: str | None = None, reason: str | None = None
+    ) -> bool:
+        """Change any record's status, where the transition is legal."""
+        if record.status == status or not may_move(record.kind, record.status, status):
+            return False
+        self.changes.append(Change(record.id, status, source, self.at, author, reason))
+        self.fold.change(self.changes[-1])
+        return True
 
     def _doubt_values_in(self, clause: Record, evidence: Source) -> None:
         """When "put it in Frankfurt" may no longer stand, neither may Frankfurt. Ids and the like outlast any wish."""
@@ -129,9 +141,6 @@ class Scene:
 
     def known_issue(self, text: str) -> str | None:
         return self.fold.issue_spellings.get(term_of(text))
-
-    def as_known(self, issue: str | None) -> str | None:
-        return issue and (self.known_issue(issue) or issue)
 
     def issue_of(self, words: Sentence) -> str | None:
         """The one issue that a clause is about. With two in view it is none: a wrong one would blur them."""

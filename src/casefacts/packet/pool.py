@@ -55,7 +55,7 @@ class Pool:
         history = self.history
         fresh = list(islice(reversed(history.entries), len(history.entries) - self._seen))[::-1]
         self._seen = len(history.entries)
-        stale = {event for event in history.fold.touched if event in self.items or event in history.entries}
+        stale = {event for event in history.fold.touched if event in history.entries}
         stale.update(event for event, item in self.items.items() if not item.answered)
         history.fold.touched.clear()
         revived = not stale.issubset(self.items.keys() | fresh)
@@ -91,8 +91,8 @@ class Pool:
         boosts = dict.fromkeys(said[0] & said[1], weights.ECHOED)
         notes = [note for item in self.items.values() for note in item.notes]
         self._link(heat, recency)
-        newest = next(reversed(self.items.values()))
-        if newest.entry.message.results:  # in the middle of a tool loop
+        newest = next(reversed(self.items.values()), None)
+        if newest and newest.entry.message.results:  # in the middle of a tool loop
             heat.update(
                 ("last" + term_of(item.text), 1.0) for exchange in newest.entry.exchanges for item in exchange.arguments
             )
@@ -216,7 +216,9 @@ class Pool:
         if history.is_outdated(exchange) or exchange.call.name == RECALL:
             return []
         records = history.fold.of_event.get(exchange.result_event, ())
-        decision = next((r for r in records if r.type == "approval" and r.source.call == exchange.call.id), None)
+        decision = next(
+            (r for r in records if r.type == "approval" and not r.declared and r.source.call == exchange.call.id), None
+        )
         issue = exchange.issue and next((r.issue for r in (exchange.record, *records) if r and r.issue), exchange.issue)
         top = heading(exchange, decision, issue)
         if history.changed_a_decision(exchange):

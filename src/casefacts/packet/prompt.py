@@ -1,16 +1,16 @@
 """The prompt of one case: it only grows, until a rebuild starts it afresh. `compact` and `packet` both come here."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, TypeAlias
 
-from casefacts.errors import InputError
+from casefacts.errors import BudgetError, InputError
 from casefacts.history import PAUSE, History
-from casefacts.packet import updates, weights
+from casefacts.packet import snapshot, updates, weights
 from casefacts.packet.meter import Meter
 from casefacts.packet.open_turn import OpenTurn
 from casefacts.packet.pool import Pool
 from casefacts.packet.rebuild import Rebuild
-from casefacts.packet.terms import Numbering, Terms
+from casefacts.packet.terms import Line, Numbering, Terms
 from casefacts.records.events import Event
 from casefacts.wire import edit
 from casefacts.wire.lasting import is_compaction
@@ -32,6 +32,7 @@ class Order:
     context: str = ""  # a digest of the system prompt and tools
     rebuild: bool = False
     stateless: bool = False
+    notes: bool = False
 
 
 @dataclass(slots=True)
@@ -66,29 +67,44 @@ class Prompt:
         self._reported: tuple[int, int] | None = None
         self._growth = [0, 0]  # tokens between requests: as we counted them, and as the provider did
 
-    def next(self, order: Order, now: float) -> Event | None:
+    def next(self, order: Order, now: float, lines: list[Line]) -> Event | None:
         """Bring the prompt up to date, and return the event that records how. None if it is as it was."""
         history, thread = self.history, self.history.thread
         thread.settle()
         if all(message.role == "system" for message in thread.order[:64]) and not history.turn:
             raise InputError("there is no conversation yet: add a user message first")
-        declared = updates.declared(history)
-        terms = self._terms(order, list(declared.values()))
-        news = [line for key, line in declared.items() if self._told.get(key) != line]
+        terms = self._terms(order)
+        lines = updates.within_budget(lines, self.meter, terms.budget)
+        told = self._told
+        changed = [line for line in lines if told.get(line.id, line.text if line.quiet else None) != line.text]
+        news = [line.alone for line in changed]
         reason = self._reason(order, terms, news, now)
         data = None if reason else self._append(terms, news)
         if data is None:
+            terms = replace(terms, declared=updates.for_the_block(lines, self.meter, terms.budget))
             data = self._rebuild(order, terms, reason or "budget")
+            changed = lines
         elif not data["messages"]:
             return None
         elif order.context != self.basis.context and not self.messages:
             data["context"] = order.context
-        if news and (data.get("rebuild") or data.get("update")):
-            data["told"] = {key: line for key, line in declared.items() if self._told.get(key) != line}
+        if changed and (data.get("rebuild") or data.get("update")):
+            data["told"] = {line.id: line.text for line in changed}
         self._apply(data, data["messages"], now)
         data["messages"] = [self._stored(message) for message in data["messages"]]
         history.head += 1
         return Event(history.head, "sent", now, data)
+
+    def brief(self, order: Order, lines: list[Line]) -> str:
+        """A snapshot of the whole case, with no turns beside it. The prompt is not changed."""
+        declared = updates.for_the_block(
+            updates.within_budget(lines, self.meter, order.budget), self.meter, order.budget
+        )
+        terms = Terms(order.budget, order.budget, False, declared, True, "all")
+        if (needed := snapshot.least_tokens(self.meter, terms)) > order.budget:
+            raise BudgetError(order.budget, needed)
+        candidates = self._pool.candidates(order.budget)
+        return snapshot.take(self._pool, candidates, terms, snapshot.Visible(set(), {}, True), order.budget).text
 
     def replay(self, event: Event) -> None:
         if event.type == "sent":
@@ -117,7 +133,7 @@ class Prompt:
         counted, reported = self._growth
         return min(2.0, max(1.0, reported / counted)) if counted >= _CALIBRATION_SAMPLE else 1.0
 
-    def _terms(self, order: Order, declared: list[str]) -> Terms:
+    def _terms(self, order: Order) -> Terms:
         budget = int(order.budget / self.scale)
         if order.layout == "top":
             target = budget
@@ -127,7 +143,7 @@ class Prompt:
             target = int(max(0.85 * min(budget, CACHE_MINIMUM) + 0.25 * max(0, budget - CACHE_MINIMUM), 0.4 * budget))
         numbered = order.recall or self.history.pauses or target >= weights.SPARSE_BELOW
         numbering: Numbering = "all" if numbered else "sparse" if target >= weights.TERSE_BELOW else "none"
-        return Terms(budget, target, order.recall, declared, order.layout == "top", numbering)
+        return Terms(budget, target, order.recall, [], order.layout == "top", numbering)
 
     def _sealed(self) -> bool:
         """Anthropic's thinking is valid only while all before it is unchanged, so its tool loop cannot be rebuilt."""
@@ -152,7 +168,7 @@ class Prompt:
             carries_block = any(entry.block for entry in list(self.history.entries.values())[:8] if entry.turn <= 2)
             return "declared" if news else "quoted block" if carries_block and not order.stateless else ""
         if order.context != basis.context:
-            return "system prompt or tools changed"
+            return "system prompt or tools changed"  # or whether notes are shown
         if basis.retired and order.budget > basis.budget * 1.25:
             self._pool = Pool(self.history, self.meter)
             return "larger budget"
@@ -211,7 +227,7 @@ class Prompt:
     def _apply(self, data: dict[str, Any], messages: list[Message], at: float) -> None:
         self.fresh = "rebuild" in data
         if self.fresh:
-            self.basis = Basis(**data["rebuild"])
+            self.basis, self._told = Basis(**data["rebuild"]), {}
             self.messages, self.shortened, self.tokens, self.update_tokens, self._reported = [], [], 0, 0, None
         elif "context" in data:
             self.basis.context = data["context"]

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 
 from casefacts import markers
-from casefacts.packet.notes import Note, clean
+from casefacts.packet.notes import Note, Tier, clean
 from casefacts.packet.terms import Numbering
 
 _NUMBER = re.compile(r"^( *)\d+\. ", re.MULTILINE)
@@ -18,18 +18,16 @@ def write(notes: list[Note], opening: list[str], issues: Mapping[str, str], numb
     facts = [note for note in tops if note.section == "facts"]
     groups: dict[str, list[Note]] = defaultdict(list)
     for note in facts:
-        groups[issues.get(note.issue or "", "")].append(note)
+        groups[issues.get(note.issue, note.issue) if note.issue else ""].append(note)
     # With one issue there is nothing to tell apart, and a lone line that names its issue needs no heading.
-    several = len(groups.keys() - {""}) > 1
+    several = len(groups.keys() - {""}) > 1 or any(note.issue and note.tier == Tier.DECLARED for note in facts)
     headed = {
         issue: own
         for issue, own in groups.items()
         if several and issue and (own[1:] or issue not in _line(own[0], under))
     }
-    lines = [
-        *opening,
-        *(line for note in facts if issues.get(note.issue or "") not in headed for line in _lines(note, under)),
-    ]
+    under_a_heading = {note for own in headed.values() for note in own}
+    lines = [*opening, *(line for note in facts if note not in under_a_heading for line in _lines(note, under))]
     for issue, own in headed.items():
         lines += [f"[about {clean(issue)}]", *(line for note in own for line in _lines(note, under))]
     story: list[str] = []
@@ -75,6 +73,8 @@ def _children(notes: list[Note]) -> dict[Note, list[Note]]:
 
 
 def _lines(top: Note, under: dict[Note, list[Note]]) -> list[str]:
+    if top.tier == Tier.DECLARED:
+        return [top.text]
     if top.place[0] == 0:  # lines from an earlier block, which have no number in this case
         return [top.text, *_details(top, under, "> ")]
     line = f"{top.place[0]}. {_line(top, under)}"

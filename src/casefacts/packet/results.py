@@ -39,7 +39,7 @@ def heading(exchange: Exchange, decision: Record | None, issue: str | None) -> N
         listed = fields.value(arguments[0]) if len(arguments) == 1 else fields.join(arguments)
         note.text = f"{name}({', '.join(filter(None, (listed, more)))})"
         return note
-    label, note.tier, note.bonus = _OUTCOMES[record.status if record else "done"]
+    label, note.tier, note.bonus = _OUTCOMES.get(record.status if record else "done", _OUTCOMES["stated"])
     if decision:
         label, note.tier, note.bonus = (
             _DECISIONS.get(decision.status, "approval, standing unclear: "),
@@ -47,7 +47,8 @@ def heading(exchange: Exchange, decision: Record | None, issue: str | None) -> N
             16.0,
         )
     elif standing.type == "lookup":
-        note.tier, note.bonus = Tier.OTHER, weights.FAILED_LOOKUP
+        label, note.tier, note.bonus = "cannot confirm, lookup failed: ", Tier.OTHER, weights.FAILED_LOOKUP
+        note.bonus += 8 * bool(exchange.earlier)  # it has taken the place of a reading
     note.text = f"{label}{name}({', '.join(filter(None, (fields.join(arguments), more)))})"
     note.record, note.restates = standing.id, standing.type != "lookup"
     return note

@@ -46,7 +46,7 @@ class Visible:
 
 def least_tokens(meter: Meter, terms: Terms) -> int:
     """The cost of a block with nothing in it but what must be."""
-    return meter.count(markers.wrap(markers.FACTS, _opening(terms, omits=True))) + 2
+    return meter.count(render.write(_declared(terms), _opening(terms, omits=True), {}, terms.numbering)[0]) + 2
 
 
 def take(pool: Pool, candidates: Candidates, terms: Terms, visible: Visible, room: int) -> Snapshot:
@@ -58,10 +58,10 @@ def take(pool: Pool, candidates: Candidates, terms: Terms, visible: Visible, roo
     told = pool.values_in(whole)
     for note in (note for note in notes if note.place[0] in visible.partly):
         told.update(term for term in note.terms if term[1:] in visible.partly[note.place[0]])
-    opening = _opening(terms, visible.omits)
-    frame = markers.wrap(markers.FACTS, opening + _days(history, notes)) + markers.wrap(markers.SUMMARY, []) * (
-        not terse
-    )
+    opening, declared = _opening(terms, visible.omits), _declared(terms)
+    frame = render.write(declared, opening + _days(history, notes), {}, terms.numbering)[0] + markers.wrap(
+        markers.SUMMARY, []
+    ) * (not terse)
     choice = Choice(candidates, notes, told, _NUMBER_COSTS[terms.numbering], weights.TERSE_NARRATIVE if terse else 1.0)
     chosen = choice.fill(room - meter.count(frame) - 2)
     issues = _issue_headings(history, chosen)
@@ -69,7 +69,9 @@ def take(pool: Pool, candidates: Candidates, terms: Terms, visible: Visible, roo
         kept = set(chosen)
         left_out = [note for note in notes if note.tier < Tier.OTHER and note not in kept]
         mark = [f"({len(left_out)} more holds, corrections or actions did not fit.)"] if left_out and chosen else []
-        facts, story = render.write(chosen, [*opening, *_days(history, chosen), *mark], issues, terms.numbering)
+        facts, story = render.write(
+            [*declared, *chosen], [*opening, *_days(history, chosen), *mark], issues, terms.numbering
+        )
         tokens = meter.count(f"{facts}\n{story}".rstrip()) + 2
         excess = float(tokens - room)
         if excess <= 0 or not chosen:
@@ -86,7 +88,13 @@ def _opening(terms: Terms, omits: bool) -> list[str]:
         preamble += ", numbered in order" + "; the rest is left out" * omits
     if terms.recall and omits:
         preamble += f". {RECALL} gives any of them in full, by number or by search"
-    return [preamble + ".", *terms.declared]
+    return [preamble + "." + " Lines with a dash are the application's own records." * bool(terms.declared)]
+
+
+def _declared(terms: Terms) -> list[Note]:
+    return [
+        Note((-1, n), f"- {line.text}", tier=Tier.DECLARED, issue=line.issue) for n, line in enumerate(terms.declared)
+    ]
 
 
 def _is_bare_heading(note: Note) -> bool:

@@ -41,7 +41,8 @@ class _Speech:
         self.history, self.entry, self.setting, self.records = history, entry, setting, records
         self.event, self.by_customer = entry.message.event, entry.by_customer
         self.sentences = history.reading(self.event).sentences
-        self.story_line = Note((self.event, -1), f"{setting.speaker}:", section="story")
+        speaker = f"{clean(entry.author or '')} (representative)" if entry.channel else setting.speaker
+        self.story_line = Note((self.event, -1), f"{speaker}:", section="story")
         self.value_line = Note((self.event, -1), "" if self.by_customer else "agent said")
 
     def notes(self, in_the_block: set[str]) -> list[Note]:

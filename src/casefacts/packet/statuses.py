@@ -33,7 +33,9 @@ _CHAIN = 3
 
 
 def status_note(history: History, record: Record) -> Note | None:
-    """The line for a record of what someone said, if its status calls for one."""
+    """The line for a record of what someone said, if its status calls for one. Declared records have their own."""
+    if record.declared or record.about in history.fold.declared:
+        return None
     if record.replaces and record.status not in ("superseded", "cancelled"):
         return _correction(history, record)
     if record.status == "disputed":
@@ -47,6 +49,8 @@ def status_note(history: History, record: Record) -> Note | None:
     if (record.type, record.status) not in _LABELS:
         return None
     label, tier, bonus = _LABELS[record.type, record.status]
+    if record.by == "representative":
+        label, tier, bonus = f"promised by {clean(record.author or '')}, a human representative", Tier.BINDING, 14
     if record.type == "guess" and record.by == "customer":  # their own words say as much, so the line adds little
         label, bonus = label.replace("agent's", "customer's"), 1
     note = _note(record, f'{label}: "{clean(record.value)}"', tier, bonus)

@@ -1,9 +1,12 @@
 """What is added to a message as it is first sent: never anything that the visible turns already show."""
 
+from dataclasses import replace
+
 from casefacts import markers
 from casefacts.history import History
-from casefacts.packet.notes import clean
+from casefacts.packet.meter import Meter
 from casefacts.packet.statuses import status_note
+from casefacts.packet.terms import Line
 from casefacts.records.record import Record
 from casefacts.wire import edit
 from casefacts.wire.message import Message
@@ -56,9 +59,30 @@ def reminders(history: History, messages: list[Message]) -> list[str]:
     return [note.text for record in records if (note := status_note(history, record))]
 
 
-def declared(history: History) -> dict[str, str]:
-    """The lines that the application itself has put on the case, by an id that stays the same when a line changes."""
-    return {"customer": f"authenticated customer: {clean(history.customer)}"} if history.customer else {}
+def within_budget(lines: list[Line], meter: Meter, budget: int) -> list[Line]:
+    """Documents share a third of the budget, and each is cut short, marked, to its part of that."""
+    share = budget // (3 * max(1, sum(line.shrinks for line in lines)))
+    fitted = []
+    for line in lines:
+        text = line.text
+        while line.shrinks and (tokens := meter.count(text)) > share and len(text) > 80:
+            text = (
+                text[: max(40, int(len(text) * 0.9 * share / tokens) - 30)].rpartition(" ")[0]
+                + ' …" (the rest is left out)'
+            )
+        fitted.append(line if text is line.text else replace(line, text=text))
+    return fitted
+
+
+def for_the_block(lines: list[Line], meter: Meter, budget: int) -> list[Line]:
+    """Every live line, and the newest of the others while they take no more than a third of the budget."""
+    kept = {line.id for line in lines if line.required}
+    room = budget / 3 - sum(meter.weigh(line.alone) for line in lines if line.required) / 2
+    for line in sorted((line for line in lines if not line.required), key=lambda line: -line.event):
+        room -= meter.weigh(line.alone)
+        if room >= 0:
+            kept.add(line.id)
+    return [line for line in lines if line.id in kept]
 
 
 def _without_block(message: Message, block: str) -> Message:

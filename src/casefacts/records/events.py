@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
 
-EventType: TypeAlias = Literal["message", "sent", "customer"]
+EventType: TypeAlias = Literal["message", "declared", "sent", "customer"]
 
 
 @dataclass(slots=True)

@@ -23,16 +23,24 @@ class Fold:
         self.issue_shapes: set[str] = set()
         self.touched: set[int] = set()  # events whose records changed since a packet last looked
         self.said: dict[tuple[str, str], Record] = {}  # the newest record of each value, by source and term
+        self.declared: dict[str, Record] = {}  # what the application has made, mapped or changed
+        self.readings: dict[tuple[str, str | None], list[Record]] = {}  # its facts, by key and issue
         self._recent: dict[tuple[str, str], deque[Record]] = defaultdict(lambda: deque(maxlen=RECENT))
 
     def add(self, record: Record) -> None:
-        record.history.append(Change(record.id, record.status, record.source))
+        record.history.append(Change(record.id, record.status, record.source, record.at, record.author))
         self.records[record.id] = record
         self.of_event[record.source.event].append(record)
         self._recent[record.by, record.type].append(record)
         self.touched.add(record.source.event)
         if record.kind == "fact" and record.type not in ("remark", "guess", "preference"):
             self.said[record.by, term_of(record.value)] = record
+        if record.declared:
+            self.declared[record.id] = record
+            if record.type == "field" and record.key:
+                own = self.readings.get((record.key, record.issue), ())
+                live = [one for one in own if one.status != "superseded" or one.id in self.later]
+                self.readings[record.key, record.issue] = [*live, record]
         if record.issue and record.issue not in self.issues:
             self.issues[record.issue] = record
             self.issue_spellings.setdefault(term_of(record.issue), record.issue)
@@ -43,7 +51,7 @@ class Fold:
         if record.replaces:
             self.successor[record.replaces] = record
             old = self.records[record.replaces]
-            if old.by != "tool":
+            if old.by != "tool" and old.value and record.value:
                 self.replaced[term_of(old.value)] = old
                 self.touched.update(range(old.source.event, min(record.source.event, old.source.event + 6)))
 
@@ -55,6 +63,9 @@ class Fold:
             )
         record.status = change.status
         record.history.append(change)
+        if change.declared and record.kind != "fact":
+            record.declared = True
+            self.declared[record.id] = record
         self.touched.add(record.source.event)
 
     def recent(self, by: str, *types: str) -> Iterator[Record]:
@@ -68,6 +79,18 @@ class Fold:
         return any(
             other.type == "remark" and other.kind != "constraint" for other in self.of_event[record.source.event]
         )
+
+    def as_known(self, issue: str | None) -> str | None:
+        """An issue's id, in the spelling under which the case first met it."""
+        return issue and self.issue_spellings.get(term_of(issue), issue)
+
+    def superseded(self, text: str) -> Record | None:
+        """The record of a value that has been corrected, and has not come back since."""
+        old = self.replaced.get(term_of(text))
+        if old is None or term_of(self.newest(old).value) == term_of(text):
+            return None
+        again = (self.said.get((by, term_of(text))) for by in ("customer", "application"))
+        return None if any(record and record.status == "current" for record in again) else old
 
     def newest(self, record: Record) -> Record:
         """The end of the chain of corrections that starts at `record`."""

@@ -1,9 +1,8 @@
 """A case's records, as the application reads them."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
-from casefacts.records.fold import Fold
 from casefacts.records.record import Kind, Record
 
 
@@ -32,7 +31,3 @@ class State:
     def to_dict(self) -> dict[str, Any]:
         scope = {"tenant": self.tenant, "case": self.case, "customer": self.customer, "event": self.event}
         return {**scope, "records": [record.to_dict() for record in self.records]}
-
-
-def copy_records(fold: Fold) -> tuple[Record, ...]:
-    return tuple(replace(record, history=list(record.history)) for record in fold.records.values())

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Iterator
 
-from sqlalchemy import Column, Dialect, Double, Integer, MetaData, Table, Text, UniqueConstraint
-from sqlalchemy.schema import CreateTable
+from sqlalchemy import Column, Dialect, Double, Index, Integer, MetaData, Table, Text, UniqueConstraint
+from sqlalchemy.schema import CreateIndex, CreateTable
 
 metadata = MetaData()
 format_version = Table("casefacts_format", metadata, Column("version", Integer, nullable=False))
@@ -16,6 +16,7 @@ cases = Table(
     Column("customer", Text),
     UniqueConstraint("tenant", "name"),
 )
+by_customer = Index("casefacts_cases_by_customer", cases.c.tenant, cases.c.customer)
 # The key makes a gap or a duplicate impossible. `data` is JSON as ASCII text, which keeps key order,
 # NUL and lone surrogates.
 events = Table(
@@ -32,7 +33,8 @@ events = Table(
 
 
 def _first(dialect: Dialect) -> Iterator[str]:
-    return (str(CreateTable(table).compile(dialect=dialect)) for table in (cases, events))
+    statements = (CreateTable(cases), CreateTable(events), CreateIndex(by_customer))
+    return (str(statement.compile(dialect=dialect)) for statement in statements)
 
 
 # Step n gives the statements that take a ledger from format n to n + 1. A released step never changes: when a table

@@ -38,6 +38,11 @@ _AFTER = _sql(
     .where(events.c.case_id == bindparam("case"), events.c.number > bindparam("head"))
     .order_by(events.c.number)
 )
+_OF_CUSTOMER = _sql(
+    select(cases.c.id, cases.c.name)
+    .where(cases.c.tenant == bindparam("tenant"), cases.c.customer == bindparam("customer"))
+    .order_by(cases.c.id)
+)
 _LIST = _sql(
     select(cases.c.tenant, cases.c.name, cases.c.customer, func.count(), func.max(events.c.at))
     .join_from(cases, events, and_(events.c.case_id == cases.c.id, events.c.type != literal_column("'sent'")))
@@ -98,6 +103,9 @@ class Store:
     def after(self, case: int, head: int) -> list[Event]:
         rows = self._read(_AFTER, {"case": case, "head": head})
         return [Event(number, kind, at, json.loads(data), key) for number, kind, at, data, key in rows]
+
+    def cases_of(self, tenant: str, customer: str) -> list[tuple[int, str]]:
+        return self._read(_OF_CUSTOMER, {"tenant": tenant, "customer": customer})
 
     def list_cases(self, tenant: str | None) -> list[CaseInfo]:
         rows = self._read(_LIST, {"tenant": tenant})

@@ -25,6 +25,9 @@ class Thread:
     def unsettled(self) -> bool:
         return bool(self._pending)
 
+    def awaits(self, call_id: str) -> bool:
+        return call_id in self._pending
+
     def add(self, message: Message) -> None:
         """Place a message. Raises InputError, without its place, if no valid request could hold it."""
         if message.dialect and message.dialect != self.dialect:

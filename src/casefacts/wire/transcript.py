@@ -27,7 +27,16 @@ _OPENS_JSON = re.compile(r'\s*(?:\{|\[\s*(?:[{\]\["]|$))')
 
 
 def read(data: bytes) -> list[Any]:
-    """The messages in a file. Raises InputError with the cause and the line."""
+    """The messages in a file of one conversation. Raises InputError with the cause and the line."""
+    conversations = read_all(data)
+    if len(conversations) > 1:
+        raise InputError(f"it holds {len(conversations)} conversations or requests; give one at a time")
+    if not conversations[0]:
+        raise InputError("it holds no messages")
+    return conversations[0]
+
+
+def read_all(data: bytes) -> list[list[Any]]:
     try:
         text = data.decode(json.detect_encoding(data))
     except UnicodeDecodeError as error:
@@ -35,10 +44,10 @@ def read(data: bytes) -> list[Any]:
         raise InputError(f"line {line} is not UTF-8 text; save the file as UTF-8") from None
     if not text.strip():
         raise InputError("it is empty")
-    return _from_json(text) if _OPENS_JSON.match(text) else _from_plain_text(text)
+    return _from_json(text) if _OPENS_JSON.match(text) else [_from_plain_text(text)]
 
 
-def _from_json(text: str) -> list[Any]:
+def _from_json(text: str) -> list[list[Any]]:
     decoder, documents, position = json.JSONDecoder(), [], 0
     while start := re.compile(r"[^\s\ufeff]").search(text, position):
         try:
@@ -49,14 +58,9 @@ def _from_json(text: str) -> list[Any]:
             raise InputError("its JSON is nested too deeply, or has a number that is too long") from None
         documents.append(document)
     wholes = [one for one in documents if isinstance(one, list) or (isinstance(one, dict) and _is_request(one))]
-    if not wholes:
-        return documents
-    if len(documents) > 1:
-        raise InputError(f"it holds {len(documents)} conversations or requests; give one at a time")
-    messages = wholes[0] if isinstance(wholes[0], list) else history_of(wholes[0])
-    if not messages:
-        raise InputError("it holds no messages")
-    return messages
+    if wholes and len(wholes) < len(documents):
+        raise InputError("it mixes single messages with whole conversations")
+    return [whole if isinstance(whole, list) else history_of(whole) for whole in wholes] or [documents]
 
 
 def _is_request(document: dict[str, Any]) -> bool:

@@ -1,0 +1,73 @@
+"""Finds the rounded, superseded and invented values in a draft answer."""
+
+import re
+from collections.abc import Iterator
+from decimal import Decimal
+from itertools import combinations
+
+from casefacts.desk.known import Known, nearest
+from casefacts.desk.verdict import Reason
+from casefacts.extract.reading import read
+from casefacts.extract.values import DIGITS, Value, figure
+from casefacts.history import History
+from casefacts.packet.notes import clean
+
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_MOST_TERMS = 12
+
+
+def check_reply(history: History, known: Known, text: str) -> list[Reason]:
+    values = [value for sentence in read(text, known_secrets=history.secrets).sentences for value in sentence.values]
+    amounts = {Decimal(found) for value in values if value.type == "amount" and (found := figure(value.text))}
+    worked_out = set(_sums(sorted(amounts & known.figures)[:_MOST_TERMS]))
+    reasons = (_flaw(history, known, value, text, worked_out) for value in values)
+    return list({reason.message: reason for reason in reasons if reason}.values())
+
+
+def _sums(amounts: list[Decimal]) -> Iterator[Decimal]:
+    """What a reply can work out from the known amounts that it shows."""
+    yield from (larger - smaller for smaller, larger in combinations(amounts, 2))
+    for size in {2, 3, len(amounts)} - {0, 1}:
+        yield from (sum(chosen, Decimal(0)) for chosen in combinations(amounts, size))
+
+
+def _flaw(history: History, known: Known, value: Value, text: str, worked_out: set[Decimal]) -> Reason | None:
+    said = clean(value.text)
+    if old := history.fold.superseded(value.text):
+        new = history.fold.newest(old)
+        explained = new.value and new.value in text
+        return None if explained else Reason("superseded", True, f"{said} was replaced by {clean(new.value)}.", new)
+    if value.type in ("amount", "percent") and (found := figure(value.text)):
+        amount = Decimal(found)
+        if amount in known.figures or amount in worked_out or amount * 100 in known.figures or not amount:
+            return None
+        if amount == amount.to_integral() and (close := nearest(known.figures, amount)):
+            return Reason("rounded", True, f"{said} is not exact: the case has {close}.")
+    elif not _is_unknown(known, value):
+        return None
+    return Reason("not_in_case", True, f"{said} is found nowhere in the case.")
+
+
+def _is_unknown(known: Known, value: Value) -> bool:
+    if value.type in ("id", "email"):
+        ending = "ending" in value.label.lower() and any(word.endswith(value.text) for word in known.words)
+        return len(value.text) > 3 and not (known.issues_of(value.text) or ending)
+    if value.type == "phone":
+        return not known.has_digits(value.text)
+    if value.type == "address":
+        return not known.issues_of(" ".join(value.text.split(",")[0].split()[:2]))
+    return value.type == "date" and _is_unknown_date(known, value.text.lower())
+
+
+def _is_unknown_date(known: Known, text: str) -> bool:
+    """Only a day with its month's name, or an ISO date, can be looked for in other spellings."""
+    if iso := re.match(r"\d{4}-(\d\d)-(\d\d)", text):
+        month, day = int(iso[1]), int(iso[2])
+    else:
+        month = next((number for number, name in enumerate(_MONTHS, 1) if name in text), 0)
+        day = next((int(digits) for digits in DIGITS.findall(text) if len(digits) < 3), 0)
+    if not (0 < month <= 12 and day):
+        return False
+    name, ordinal = _MONTHS[month - 1], rf"0?{day}(?:st|nd|rd|th)?"
+    spellings = re.compile(rf"{ordinal}(?:of)?{name}|{name}[a-z]{{0,6}}{ordinal}|{month:02}{day:02}|{day:02}{month:02}")
+    return not any(spellings.search(known_text) for known_text in known.texts)

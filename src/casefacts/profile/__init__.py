@@ -1,0 +1,1 @@
+"""A case profile: what an application knows about its own tools and ids."""
