@@ -12,6 +12,7 @@ from casefacts.errors import InputError, shown
 from casefacts.extract import rows
 from casefacts.extract.exchange import Exchange, read_call
 from casefacts.extract.holds import subject_of
+from casefacts.extract.outcomes import is_rehearsal
 from casefacts.extract.rows import Field
 from casefacts.extract.values import MONEY_WORDS, figure, type_of
 from casefacts.history import History
@@ -27,7 +28,8 @@ class Action:
 
     def __init__(self, exchange: Exchange) -> None:
         self.name, self.fields, self.issue = exchange.call.name, exchange.arguments, exchange.issue
-        self.signature, self.rules, self.reads = exchange.signature, exchange.rules, exchange.reads
+        self.signature, self.rules = exchange.signature, exchange.rules
+        self.reads = exchange.reads and not is_rehearsal(self.fields)  # the tool may ignore a dry_run argument
         self.arguments: dict[str, str] = {}
         for item in self.fields:  # a list's order does not make it another call
             listed = [*filter(None, [self.arguments.get(item.key)]), item.text]
@@ -194,8 +196,10 @@ def _arguments(view: View, known: Known, action: Action) -> Iterator[Reason]:
             issues = known.issues_of(item.text)
             if not issues:
                 yield Reason("not_in_case", strict, f"{name} is found nowhere in the case.")
-            elif not any(action.concerns(issue) is not False for issue in issues) and not readings.same(
-                item.text, action.issue or ""
+            elif (
+                name_parts(item.key)[-1:] in (("id",), ("ids",))  # an address or an email may serve any issue
+                and all(action.concerns(issue) is False for issue in issues)
+                and not readings.same(item.text, action.issue or "")
             ):
                 yield Reason(
                     "other_issue", False, f"{name} was seen only with {clean(', '.join(sorted(map(str, issues))))}."

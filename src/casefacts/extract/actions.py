@@ -1,5 +1,7 @@
 """What an action, done or failed, means for the requests and offers that led to it."""
 
+from decimal import Decimal
+
 from casefacts.extract import values
 from casefacts.extract.exchange import Exchange
 from casefacts.extract.holds import subject_of
@@ -21,6 +23,7 @@ def keep_request_open(scene: Scene, exchange: Exchange) -> None:
         return
     made = {record.source.start for record in scene.fold.of_event.get(scene.heard_in, ()) if record.kind != "fact"}
     said = [words for words in scene.heard.own if len(words.terms) > 1 and not words.bare and words.start not in made]
+    said = [words for words in said if "corrects" not in words.cues or words.cues & {"requests", "asks"}]
     asking = [words for words in said if words.question or words.cues & {"asks", "prefers"}]
     if not asking and exchange.record and exchange.record.type == "call":
         called = terms_of(exchange.signature.replace("_", " ")).keys()
@@ -59,7 +62,7 @@ def _weigh_requests(scene: Scene, exchange: Exchange, act: frozenset[str], issue
     matching = [record for record in matching if record.issue == issue] or matching
     words = act | subject_of(" ".join(item.text for item in exchange.arguments[:20]).replace("_", " ")[:400])
     named = [record for record in requests if words & subject_of(record.value)]
-    if certain and len(matching) == 1 and not _asks_for_more(matching[0], act):
+    if certain and len(matching) == 1 and not _asks_for_more(matching[0], act) and _covers(exchange, matching[0]):
         scene.move(matching[0], "done", exchange.evidence())
         requests = [record for record in requests if scene.age(record) > 0]
     only_call = len(scene.near("tool", ("call",), 0)) < 2
@@ -73,6 +76,19 @@ def _weigh_requests(scene: Scene, exchange: Exchange, act: frozenset[str], issue
 def _asks_for_more(request: Record, act: frozenset[str]) -> bool:
     joined = not {"and", "also", "then"}.isdisjoint(tokens(request.value)[1:])
     return joined and bool(subject_of(request.value) & _VERBS - act)
+
+
+def _covers(exchange: Exchange, request: Record) -> bool:
+    """Whether the call is for each of the like ids that the request names, and for its amount, in units or cents."""
+    found = values.find(request.value, [])
+    ids = [value.text.lstrip("#") for value in found if value.type == "id"]
+    passed = {len(one) for one in ids if one in exchange.signature}
+    if any(len(one) in passed and one not in exchange.signature for one in ids):
+        return False
+    asked = {Decimal(number) for value in found if value.type == "amount" and (number := values.figure(value.text))}
+    money = (item for item in exchange.arguments if not values.MONEY_WORDS.isdisjoint(name_parts(item.key)[-2:]))
+    paid = {Decimal(number) for item in money if not item.is_id and (number := values.figure(item.text))}
+    return not (asked and paid) or any({one, one * 100} & paid for one in asked)
 
 
 def _fulfils(exchange: Exchange, table: Table, act: frozenset[str], offer: Record) -> bool:

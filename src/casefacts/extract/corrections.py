@@ -4,6 +4,7 @@ An earlier value is replaced only when the words single it out. It stays beside 
 that they are two things. In between lies "unsure", which is where most phrasings that no rule knows end up.
 """
 
+import re
 from difflib import SequenceMatcher
 from typing import Literal, TypeAlias
 
@@ -22,7 +23,10 @@ SINGULAR = ("address", "email", "phone")
 _COUNTED = ("quantity", "amount", "date", "time", "percent", "number", "id")
 _GENERIC = stem_class("generic") | stem_class("verb")
 _CORRECTING = stem_class("correcting")
+_PLAIN = frozenset(terms_of("new old current correct right real actual full number"))
 _ANY_DISTANCE = 10**9
+_OWNER = re.compile(r"(?i)\b(?:my|our) (\w{2,20})['’]s (?:\w{1,20} ){1,3}$")
+_APOLOGY = re.compile(r"(?i)\b(?:sorry|apologies|apologi[sz]e) (?:for|about|to)\b")
 
 
 def comparable(record: Record, value: Value) -> bool:
@@ -68,6 +72,8 @@ class Comparison:
         asks = self.sentence.question and not self.corrects
         if len(likely) > 1 or adds or asks or self.sentence.cues & {"unsure", "supposes"}:
             return likely, "unsure"
+        if self._is_another_persons(likely[0]):
+            return likely, "unsure" if self.corrects or self.hesitates else "joins"
         if self.value.type in ("name", "text"):
             return likely, self._between_names(likely[0], alone=len(alike) == 1)
         return likely, self._with_a_cue(likely[0]) or self._without_one(likely[0])
@@ -156,6 +162,7 @@ class Comparison:
         if any(old.value.lstrip("#") in call.value for call in failed):
             return "replaces"  # a second try, after a tool did not find the first
         terse = self.hesitates and "no" not in cues and len(self._own_words()) <= 1
+        terse = terse and not _APOLOGY.search(self.sentence.text)
         disowned = "disowns" in cues and (self._resembles(old) or self.sentence.bare or self.hesitates)
         if age == 1 and (terse or (disowned and "someone" not in cues)):
             return "replaces"
@@ -163,6 +170,12 @@ class Comparison:
             return "unsure"
         someone_elses = self.identifies and "someone" in self.sentence.cues
         return "joins" if someone_elses or self._asked_for_another() or not self._may_restate(old) else "unsure"
+
+    def _is_another_persons(self, old: Record) -> bool:
+        """As in "my husband's email is ...", after words that did not speak of him."""
+        owner = _OWNER.search(self.sentence.text, 0, self.value.start - self.sentence.start)
+        said = self.scene.sentence_of(old)
+        return self.identifies and owner is not None and said is not None and owner[1].lower() not in said.text.lower()
 
     def _asked_for_another(self) -> bool:
         asked = self.scene.heard.questions if self.scene.heard else []
@@ -185,6 +198,8 @@ class Comparison:
 
     def _resembles(self, old: Record) -> bool:
         one, other = old.value.lower(), self.value.text.lower()
+        if self.value.type == "amount":  # two digits changed places
+            return self.corrects and sorted(one) == sorted(other)
         retypable = self.value.type in ("id", "phone", "email", "name") and abs(len(one) - len(other)) <= 2
         return retypable and SequenceMatcher(None, one, other).ratio() >= 0.75
 
@@ -196,7 +211,9 @@ class Comparison:
         both = [value, *(other for other in (said.values if said else ()) if other.start == old.source.start)]
         named = all(one.named or (one.type == "id" and ID_WORDS & set(one.label.lower().split())) for one in both)
         labels = _label_terms(old.key), _label_terms(value.label)
-        return named and all(labels) and labels[0].isdisjoint(labels[1])
+        whole = [terms_of(label or "").keys() - _CORRECTING - _PLAIN for label in (old.key, value.label)]
+        two_of_a_kind = bool(whole[0] & whole[1] and whole[0] - whole[1] and whole[1] - whole[0])
+        return named and (two_of_a_kind or (all(labels) and labels[0].isdisjoint(labels[1])))
 
     def _answers_the_agent(self, rivals: list[Record]) -> bool:
         """Whether the agent has just named another value of this type, which is then the one being corrected."""

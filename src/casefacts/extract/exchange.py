@@ -5,7 +5,7 @@ from itertools import islice
 from typing import TYPE_CHECKING
 
 from casefacts.extract import rows
-from casefacts.extract.outcomes import Outcome, only_reads
+from casefacts.extract.outcomes import Outcome, is_rehearsal, only_reads
 from casefacts.extract.rows import Field, Table
 from casefacts.extract.values import ID_WORDS, ISSUE_WORDS
 from casefacts.language.words import name_parts
@@ -56,6 +56,8 @@ def read_call(call: Call, event: int, known_secrets: set[str], profile: "Profile
         listed = listed[:LONGEST_SIGNATURE].rpartition(", ")[0] + ", …"
     rules = profile.tools.get(call.name) if profile else None
     reads = rules.only_reads if rules and rules.only_reads is not None else only_reads(call.name)
+    if rules is None:  # an argument never switches off what a profile demands of a tool
+        reads = reads or is_rehearsal(arguments)
     key = rules.issue.rpartition(".")[2] if rules and rules.issue else None
     issue = next((item.text for item in arguments if item.key == key), None) or issue_in(arguments)
     if issue is None and key and len(ids := [item.text for item in arguments if item.is_id]) == 1:

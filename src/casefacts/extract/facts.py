@@ -3,7 +3,7 @@
 import re
 
 from casefacts.extract import contradictions
-from casefacts.extract.corrections import SINGULAR, Comparison, Verdict, comparable
+from casefacts.extract.corrections import NEAR, SINGULAR, Comparison, Verdict, comparable
 from casefacts.extract.reading import Sentence
 from casefacts.extract.scene import Scene, apart
 from casefacts.extract.values import VALUE_TYPES, Value
@@ -20,17 +20,25 @@ _REJECTED_BEFORE = re.compile(
 _REJECTED_AFTER = re.compile(
     r" ?(?:(?:is|was) (?:wrong|incorrect|a typo|a mistake|(?:my|our|the) old)|ではなく|じゃなく)", re.IGNORECASE
 )
+_RIGHT_AFTER_ALL = re.compile(r"(?i)\b(?:was|is) (?:the )?(?:right|correct)\b|\bafter all\b")
+_MOST_WEIGHED = 48  # each value is held against those before it, so past this many a message is only a list
 # A date or an amount said more turns ago than this was probably about something else.
 _REMEMBERED = 12
 
 
 def note_values(scene: Scene) -> bool:
     """Record the values of a customer's message. True if one of them took an earlier one's place."""
-    text, rejected, fresh = scene.reading.text, [], []
+    text = scene.reading.text
+    rejected: list[Record] = []
+    fresh: list[tuple[Value, Sentence]] = []
     for sentence in scene.reading.sentences:
         # A value in quoted mail, in a claim of approval or in words aimed at the model settles nothing.
         settles = not (sentence.quoted or "commands" in scene.reading.cues or "approval" in sentence.cues)
         for value in sentence.values:
+            if len(fresh) + len(rejected) >= _MOST_WEIGHED:
+                if not _known(scene, value):
+                    scene.add("fact", "stated", value.type, value.text, "customer", scene.span(value))
+                continue
             before = text[max(sentence.start, value.start - 60) : value.start]
             if settles and not (_REJECTED_BEFORE.search(before) or _REJECTED_AFTER.match(text, value.end)):
                 fresh.append((value, sentence))
@@ -103,7 +111,8 @@ def _going_back(scene: Scene, sentence: Sentence, old: Record) -> Verdict:
     negated = "negation" in cues_of(sentence.text.partition(",")[2] or sentence.text)
     if sentence.question or names_both or negated or "disowns" in sentence.cues:
         return "joins"
-    return "replaces" if sentence.cues & {"corrects", "changes"} else "unsure"
+    was_right = _RIGHT_AFTER_ALL.search(sentence.text) and scene.age(scene.fold.newest(old)) <= NEAR
+    return "replaces" if was_right or sentence.cues & {"corrects", "changes"} else "unsure"
 
 
 def _standing(value: Value, sentence: Sentence) -> str:

@@ -37,6 +37,10 @@ _FINE = frozenset({"200", "201", "202", "204", "active", "live", "frozen", "void
 _REFERENCE_KEYS = word_class("id_keys") | {"confirmation", "txn", "receipt"}
 _NOTHING = frozenset({"", "null", "false", "[]", "0", "none"})
 _PARTICIPLE = re.compile(r"(?i)\b[a-z]{3,20}ed\b")
+_STATE = re.compile(r"(?i)\b(?:is|are)(?: currently| temporarily)? ([a-z]{3,20}ed)\b")
+_ANY_ACT = frozenset(map(stem, ("completed", "confirmed", "processed", "updated", "saved", "created", "finished")))
+_ASKS_WHETHER = frozenset({"can", "is", "has", "should", "may", "preview", "simulate", "estimate", "validate"})
+_REHEARSALS = frozenset({("dry", "run"), ("dryrun",), ("preview",), ("simulate",), ("validate", "only")})
 _REFERENCE = re.compile(r"\b[A-Z]{2,5}-?\d{4,}")
 _NO_TROUBLE = re.compile(
     r"(?i)\b(?:no|without|0|zero) (?:errors?|failures?|failed|problems?|warnings?)\b"
@@ -46,7 +50,8 @@ _ERROR_OPENING = re.compile(
     r"\W{0,3}(?:(?i:error|err\b|fail|fatal|exception|traceback|not found|no such|invalid"
     r"|unable|cannot|could not|timed? ?out)"
     r"|\w{0,40}(?:Error|Exception)\b"
-    r"|(?i:(?:http(?:/\d\.\d)?|status|code)\W{0,2})?[45]\d\d(?:[ :-]{1,3}(?:[A-Z]|\d\.\d)|$))"
+    r"|(?i:(?:http(?:/\d(?:\.\d)?)?|status|code)\W{0,2})[45]\d\d\b"
+    r"|[45]\d\d(?:[ :-]{1,3}(?:[A-Z]|\d\.\d)|$))"
 )
 
 
@@ -54,9 +59,15 @@ def only_reads(name: str) -> bool:
     parts = name_parts(name.rpartition("__")[2].rpartition(".")[2] or name)
     if not parts or parts[:2] in (("check", "in"), ("check", "out")):
         return False
+    if parts[0] in _ASKS_WHETHER:
+        return True
     if parts[0] in _READS or parts[0] in _VERBS:
         return parts[0] in _READS
     return parts[-1] in _READINGS or not _READS.isdisjoint(parts)
+
+
+def is_rehearsal(arguments: list[Field]) -> bool:
+    return any(item.text.lower() == "true" and name_parts(item.key) in _REHEARSALS for item in arguments)
 
 
 def is_status(item: Field) -> bool:
@@ -73,7 +84,7 @@ def judge(name: str, reads: bool, result: Result, table: Table) -> Outcome:
         return "unknown"
     if result.is_error:
         return "failed"
-    outcome = _judge_data(name, table, reads) if table.structured else _judge_text(result.text.strip(), reads)
+    outcome = _judge_data(name, table, reads) if table.structured else _judge_text(name, result.text.strip(), reads)
     if (
         outcome in ("done", "stated")
         and not reads
@@ -100,7 +111,7 @@ def _cues(text: str) -> set[str]:
     return cues_of(" ".join(name_parts(text)) if text.isascii() and " " not in text else text[:300].replace("_", " "))
 
 
-def _judge_text(text: str, reads: bool) -> Outcome:
+def _judge_text(name: str, text: str, reads: bool) -> Outcome:
     if _ERROR_OPENING.match(text) or text.lower() == "false":
         return "failed"
     text = _NO_TROUBLE.sub("", text[:400]) or "ok"
@@ -112,17 +123,15 @@ def _judge_text(text: str, reads: bool) -> Outcome:
     opening = _cues(re.split(r"[.,;] |\n| but | and ", text)[0])
     if "fails" in cues:
         return "stated" if "succeeds" in opening and "fails" not in opening else "failed"
-    return (
-        "done"
-        if "waits" not in cues
-        and (
-            "succeeds" in cues
-            or _PARTICIPLE.search(text[:80])
-            or _REFERENCE.search(text[:80])
-            or (" " not in text and any(map(str.isalnum, text)))
-        )
-        else "stated"
-    )
+    if "waits" in cues or ("negation" in opening and "succeeds" not in opening):
+        return "stated"
+    # "Order is cancelled" reports the act. "Refunds are disabled" reports the state of something else.
+    acts = {stem(part) for part in name_parts(name)} | _ANY_ACT
+    if any(stem(state[1].lower()) not in acts for state in _STATE.finditer(text[:80])):
+        return "stated"
+    is_a_token = " " not in text and any(map(str.isalnum, text))
+    did_it = "succeeds" in cues or _PARTICIPLE.search(text[:80]) or _REFERENCE.search(text[:80])
+    return "done" if did_it or is_a_token else "stated"
 
 
 def _judge_data(name: str, table: Table, reads: bool) -> Outcome:

@@ -4,11 +4,13 @@ A hold is `lifted` only by a release that names its subject, or that can mean no
 release make it `stated`. Either way they are kept beside it.
 """
 
+import re
+
 from casefacts.extract.holds import about, constraint_type, is_meant_to_end, subject_of
 from casefacts.extract.reading import Sentence
 from casefacts.extract.scene import Scene, apart
 from casefacts.language.cues import stem_class, word_class
-from casefacts.language.words import terms_of
+from casefacts.language.words import terms_of, tokens
 from casefacts.records.record import Record
 
 NEAR = 3
@@ -17,6 +19,11 @@ _VERBS = stem_class("verb")
 _NEUTRAL = frozenset(terms_of("place run process submit start"))  # acts that fit any held thing
 _NOT_ORDERS = word_class("withholding")
 _PRONOUNS = frozenset({"it", "them"})
+_SECOND_THOUGHTS = frozenset({"wait", "dont", "scratch", "hold", "hang", "actually"})
+_IDLE = _VERBS | frozenset(terms_of("wait scratch hang actually second thought thoughts"))
+_OTHERS = frozenset({"other", "others", "another", "rest", "remaining", "else"})
+# Someone else's "go ahead" is not the customer's.
+_HEARSAY = re.compile(r"(?i)(?<!\bI )(?<!\bwe )\b(?:says|said|tells|told|reckons|claims)\b[^,;]*\b(?:go|can|could)\b")
 _NOT_NOW = frozenset({"still", "later"})
 _ELSEWHERE = _NOT_NOW | {"adds", "corrects", "insists", "prohibits", "unsure"}
 
@@ -62,10 +69,12 @@ class _Words:
 
     def lifts(self, holds: list[Record]) -> Record | None:
         """The one hold that the sentence certainly lifts."""
-        if self.sentence.question or self.cues & {"later", "unsure"}:
+        if self.sentence.question or self.cues & {"later", "unsure"} or self._taken_back():
+            return None
+        if _HEARSAY.search(self.sentence.text):
             return None
         if release := self._release():
-            matching = self._released_by(release, holds)
+            matching = [hold for hold in self._released_by(release, holds) if _ends_all_of(hold, release, self.issue)]
         elif self.agreed and "asks_leave" in self.agreed.cues and "negation" not in self.agreed.cues:
             matching = self._agreed_to(self.agreed, holds)
         else:
@@ -98,6 +107,15 @@ class _Words:
             scene.remark(hold, sentence)
         elif on_subject or (near and (signalled or (age == 1 and cues & _NOT_NOW))):
             scene.remark(hold, sentence)
+
+    def _taken_back(self) -> bool:
+        """Second thoughts further on in the message, about nothing new: "Actually no, wait." """
+        after = [part for own in self.scene.reading.own for part in own.clauses() if part.start > self.sentence.start]
+        last = max((part.start for part in after if "releases" in part.cues), default=-1)
+        return any(
+            part.start > last and not _SECOND_THOUGHTS.isdisjoint(part.words) and about(part.terms) <= _IDLE
+            for part in after
+        )
 
     def _signals(self, hold: Record, on_subject: bool) -> bool:
         if self.cues & {"releases", "requests", "changes", "withdraws"}:
@@ -174,6 +192,23 @@ class _Words:
         return [
             hold for hold in holds if is_meant_to_end(hold.value) and self.scene.age(hold) <= 2
         ]  # "So can we send it?"
+
+
+def _ends_all_of(hold: Record, release: Sentence, issue: str | None) -> bool:
+    """A release of another thing, for another day, or of one act out of two, leaves something held."""
+    held = tokens(hold.value)
+    if _OTHERS.intersection(release.words).difference(held) and not (issue and issue == hold.issue):
+        return False
+    for value in release.values:
+        booked_for = release.text[: value.start - release.start].endswith("for ")
+        if value.type in ("date", "time") and value.text.lower() != "today" and not booked_for:
+            return False
+    named = about(release.terms) & _VERBS
+    for place in (place for place, word in enumerate(held) if word in ("or", "nor")):
+        acts = [subject_of(" ".join(words)) & _VERBS for words in (held[:place], held[place + 1 : place + 2])]
+        if named and all(acts) and not all(act & named for act in acts):
+            return False
+    return True
 
 
 def _is_an_order(words: Sentence) -> bool:

@@ -199,7 +199,10 @@ class _Walk:
             self._members(row, data, path, key if row.listed else "", depth)
 
     def _members(self, row: Row, data: dict[str, Any], path: str, group: str, depth: int) -> None:
+        label = next((data[key] for key in ("name", "key", "label", "field") if key in data), None)
         for name, item in data.items():
+            if name == "value" and isinstance(label, str) and isinstance(item, str):  # a field that names itself
+                item = type(item)(secrets.hide_field(label[:80], item))
             self.into(row, item, name, child_path(path, name), group, depth + 1)
 
     def _list(self, row: Row, data: list[Any], key: str, path: str, group: str, depth: int) -> None:

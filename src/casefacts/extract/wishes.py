@@ -14,6 +14,7 @@ _VERBS = stem_class("verb")
 _CONTRAST = re.compile(r"(?i)(?:,? (?:instead of|rather than|and not)|, not) (?!sure)")
 _WANTS_DONE = re.compile(r"(?i)\b(?:like|want|need) (?:\w+ ){1,4}?(?:\w{3,}ed|sent|paid|put|taken)\b(?: \w+){0,4}\W*$")
 _AND_ASKS = [["and", verb] for verb in ("can", "could", "is", "are", "does", "do", "will")]
+_ANOTHER_ORDER = re.compile(r"(?i)and order #?[a-z-]{0,8}\d[\w-]{3}")  # a noun here, not a second request
 _DISMISSES = re.compile(r"(?i)(?:\w+ )?(?:forget|scratch|scrap|ignore|never ?mind|cancel that|no more|skip)\b")
 
 
@@ -70,7 +71,11 @@ def _wishes(sentence: Sentence) -> list[Sentence]:
     if not _is_wish(sentence) or (not sentence.terms and "requests" not in sentence.cues):
         return []
     clauses = sentence.clauses()
-    wishes = [clause for clause in clauses if _is_wish(clause) and not _DISMISSES.match(clause.text)]
+    wishes = [
+        clause
+        for clause in clauses
+        if _is_wish(clause) and not (_DISMISSES.match(clause.text) or _ANOTHER_ORDER.match(clause.text))
+    ]
     # A sentence is cut only to part two requests, or to leave out what is being turned down.
     if len(wishes) > 1 or any(
         _DISMISSES.match(clause.text) or "negation" in clause.cues for clause in clauses if clause not in wishes

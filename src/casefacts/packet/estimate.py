@@ -125,11 +125,12 @@ def _short_word(word: str, lead: str) -> float:
         0.62
         + 0.075 * len(word)
         + 0.27 * odd
-        + 0.33 * max(0, odd - 3)
+        + 0.33 * max(0, odd - 2.4)
         - 0.25 * accents
         + 0.2 * (word != lower or lead != " ")
     )
-    return 1.08 * max(1, cost) + extra
+    no_vowel = len(word) > 2 and not accents and set("aeiouy").isdisjoint(lower)
+    return 1.08 * max(1, cost, 0.72 * len(word) * no_vowel) + extra
 
 
 def _word(word: str, lead: str) -> float:

@@ -43,6 +43,8 @@ class OpenTurn:
         if cost(older + newest) > room - (0 if alone else min(LEAST_SNAPSHOT, budget * weights.RESERVED_SHARE)):
             # In a small budget the block needs most of the room; in a large one the unread result can have half.
             small = int(min(room, self.terms.target) * weights.SHORTENED_SHARE)
+            if alone:  # there is no block to share with
+                small = max(small, min(room, self.terms.target))
             allowed = max(small, min(room // 2, room - weights.SNAPSHOT_FLOOR)) - cost(older)
             newest = self.shrink_round(newest, max(allowed, budget // 4 if signed else 0))
         if cost(older + newest) > room and not signed:  # even the call is too large, so the block tells of it instead

@@ -39,6 +39,8 @@ def _quoted(line: Line, parent: Note, number: int) -> Note:
     bare = line.text.partition("] ")[2] if line.text.startswith("[") else line.text
     tier, bonus = next(((tier, bonus) for start, tier, bonus in _TIERS if start.match(bare)), (Tier.OTHER, 0))
     reading, trust = read(line.text), (0.2, 0.6) if bare.startswith("Agent:") else (0.8, 1.0)
+    if tier == Tier.OTHER and "corrects" in reading.cues and bare.startswith("Customer:"):
+        tier, bonus = Tier.SETTLED, 12  # without these words, the value that they correct would seem to stand
     terms: dict[str, float] = {}
     for sentence in reading.sentences:
         merge(terms, worth(sentence, *trust))

@@ -4,7 +4,8 @@ from collections.abc import Mapping
 
 from casefacts import markers
 from casefacts.extract.outcomes import is_status
-from casefacts.extract.rows import Row
+from casefacts.extract.rows import Field, Row
+from casefacts.language.words import name_parts, terms_of
 from casefacts.packet import fields, render
 from casefacts.packet.meter import Meter
 from casefacts.packet.notes import Note, clean
@@ -42,7 +43,7 @@ def shrink_result(result: Result, heat: Mapping[str, float], room: int, meter: M
     misses = 0
     for row in wanted:
         chain = [link for link in _ancestry(row) if link not in notes]
-        made = [_whole(link, result, room) for link in chain]
+        made = [_whole(link, result, heat, room) for link in chain]
         cost = sum(meter.weigh(note.text) + 2 for note in made if note.text)
         if cost > left:
             if (misses := misses + 1) > 20:
@@ -58,19 +59,21 @@ def shrink_result(result: Result, heat: Mapping[str, float], room: int, meter: M
 
 
 def _mark(shown: int, total: int, event: int, recall: bool) -> str:
-    missing = f"{shown} of {total} rows" if total else "some text is left out"
+    missing = f"{shown} of {total} rows" if shown else "some text is left out"
     return f"[Shortened to fit: {missing}." + (f" {RECALL} has the rest under handle {event}.]" if recall else "]")
 
 
-def _whole(row: Row, result: Result, room: int) -> Note:
+def _whole(row: Row, result: Result, heat: Mapping[str, float], room: int) -> Note:
+    def rank(item: Field) -> tuple[float, bool]:
+        named = terms_of(" ".join(name_parts(item.key)))
+        asked = sum(heat.get(term, 0.0) for term in named) / (len(named) or 1)
+        return -(asked + (item.is_name or is_status(item) or item.key == "id")), not item.is_id
+
     own = [item for item in row.fields if item.text not in ("", "null")]
     most = max(8, min(_WHOLE_ROW, room // 24))
     more = ""
     if len(own) > most:
-        kept = {
-            id(item)
-            for item in sorted(own, key=lambda item: not (item.is_id or item.is_name or is_status(item)))[:most]
-        }
+        kept = {id(item) for item in sorted(own, key=rank)[:most]}
         own, more = [item for item in own if id(item) in kept], f" (+{len(own) - most} fields)"
     text = fields.join(own) + more
     name = f"{clean(row.name)}: " if row.name and text and not text.startswith(row.name + "=") else ""

@@ -52,7 +52,12 @@ class _Speech:
             while above and above[-1].depth >= sentence.depth:
                 above.pop()
             answers = self.by_customer and sentence is self.sentences[0] and sentence.cues & {"yes", "no"}
-            if sentence.text not in in_the_block and (sentence.terms or sentence.values or answers):
+            introduces_a_quote = sentence.quoted and sentence.text.endswith("wrote:")
+            if (
+                sentence.text not in in_the_block
+                and not introduces_a_quote
+                and (sentence.terms or sentence.values or answers)
+            ):
                 notes += self._sentence(sentence, above)
             above.append(sentence)
         return notes
@@ -140,7 +145,10 @@ class _Speech:
                 text = text.replace(value.text, f"{value.text} [since replaced by {new}]")
         for record in records:
             if record.type not in VALUE_TYPES and record.status in _SINCE and record.source.start == sentence.start:
-                text += f" [{_SINCE[record.status]}]"
+                part = _plain(record.value)  # the mark must not seem to cover the rest of the sentence
+                head, _, rest = text.partition(part)
+                mark = f" [{_SINCE[record.status]}]"
+                text = head + part + mark + rest if terms_of(rest) else text + mark
         if sentence.quoted:
             return f'(quoting: "{text}")'
         return text if text[-1:] in ".!?:;,。！？" or sentence is self.sentences[-1] else text + ";"

@@ -19,10 +19,11 @@ _SPEAKERS = {
 _STAMP = r"(?:\[[^\]\n]{1,40}\]|\(?\d[\d:./T -]{3,30}(?:[ap]m)?\)?)"
 _TURN = re.compile(
     rf"[ \t\u00a0]*(?:[-*>] )?(?:{_STAMP}[ \t-]*)?\**(?P<speaker>[^\W\d_][\w .]{{0,24}}?)"
-    rf"(?:[ ]?(?:\([^)\n]{{1,40}}\)|{_STAMP}))?\**[ \u00a0]?[:：]\**[ \t\u00a0]*(?P<text>.*)",
+    rf"(?:[ ]?(?:\((?P<role>[^)\n]{{1,40}})\)|{_STAMP}))?\**[ \u00a0]?[:：]\**[ \t\u00a0]*(?P<text>.*)",
     re.IGNORECASE,
 )
 _LINE_END = re.compile(r"\r\n|\r|\n")
+_COLOUR = re.compile(r"\x1b\[[\d;]{0,20}m")
 _OPENS_JSON = re.compile(r'\s*(?:\{|\[\s*(?:[{\]\["]|$))')
 
 
@@ -75,10 +76,13 @@ def _from_plain_text(text: str) -> list[Any]:
     """Lines before the first speaker are a title. Any other line with no speaker continues the message above it."""
     turns: list[tuple[str, list[str]]] = []
     strangers: dict[str, list[int]] = {}
-    for number, line in enumerate(_LINE_END.split(text), 1):
+    for number, line in enumerate(_LINE_END.split(_COLOUR.sub("", text)), 1):
         turn = _TURN.fullmatch(line)
         speaker = turn["speaker"].strip().lower() if turn else ""
-        if turn and speaker in _SPEAKERS:
+        if turn and speaker not in _SPEAKERS:
+            speaker = (turn["role"] or "").strip().lower()  # "Sarah (Support):"
+        in_a_message = speaker == "system" and any(role != "system" for role, _ in turns)  # "System: Windows 11"
+        if turn and speaker in _SPEAKERS and not in_a_message:
             turns.append((_SPEAKERS[speaker], [turn["text"].rstrip()]))
             continue
         if turn:
