@@ -79,7 +79,7 @@ def suggest(
     files = [
         file
         for path in transcripts
-        for file in (sorted(filter(Path.is_file, path.iterdir())) if path.is_dir() else [path])
+        for file in (sorted(filter(Path.is_file, path.glob("[!.]*"))) if path.is_dir() else [path])
     ]
     histories = []
     for file in files:
@@ -99,7 +99,8 @@ def example(name: Annotated[Literal["retail", "shopify", "stripe"], typer.Argume
 @profiles.command()
 def check(file: Path) -> None:
     """Say what is wrong with a profile, if anything is."""
-    terminal.write(terminal.safe(f"{file}: valid, with rules for {len(casefacts.Profile.load(file).tools)} tools."))
+    count = len(casefacts.Profile.load(file).tools)
+    terminal.write(terminal.safe(f"{file}: valid, with rules for {count} tool{'s' * (count != 1)}."))
 
 
 @app.command()

@@ -17,23 +17,38 @@ from casefacts.wire.message import Result
 if TYPE_CHECKING:
     from casefacts.profile.model import Decision, ToolRules
 
+_NO_DATA = rows.BLANK | {"{}", "0", "true", "false", "none", "ok", "success"}
+
 
 def refuse_foreign(exchange: Exchange, rules: ToolRules, text: str, tenant: str, customer: str | None) -> None:
     """Raises ScopeError unless the result is this customer's and this tenant's. It never names the owner."""
     data = rows.load(text)
     for path, whose, expected in ((rules.owner, "customer", customer), (rules.tenant, "tenant", tenant)):
-        owners = {owner for _, owner in paths.select(data, path)} if path else set()
-        empty = not any(
-            item.text not in rows.BLANK for item in rows.all_fields(rows.parse(text)) if not item.text.isalpha()
-        )
-        if not path or owners == {expected} or (not owners and (exchange.outcome in ("failed", "unknown") or empty)):
+        if not path:
             continue
-        problem = f"belongs to another {whose}"
-        if not owners:
-            problem = f"has no {path}, so its {whose} cannot be checked"
-        elif expected is None:
+        owners = {owner for _, owner in paths.select(data, path)}
+        if owners and expected is None:
             problem = "belongs to a customer, and this case has none: pass customer= to ledger.case"
+        elif owners - {expected}:
+            problem = f"belongs to another {whose}"
+        elif _lacks(data, path.split(".")) and exchange.outcome not in ("failed", "unknown") and _has_data(text):
+            problem = f"has no {path}, so its {whose} cannot be checked"
+        else:
+            continue
         raise ScopeError(f"the result of {exchange.call.name} {problem}")
+
+
+def _lacks(data: Any, keys: list[str]) -> bool:
+    """Whether any row has no value at the path. One row's owner does not vouch for the next, and no rows need none."""
+    if isinstance(data, list):
+        return any(_lacks(item, keys) for item in data) if data else not keys
+    if not keys or not isinstance(data, dict):
+        return bool(keys) or data is None
+    return any(_lacks(item, keys[1:]) for item in (data.values() if keys[0] == "*" else [data.get(keys[0])]))
+
+
+def _has_data(text: str) -> bool:
+    return any(item.text.lower() not in _NO_DATA for item in rows.all_fields(rows.parse(text)))
 
 
 def apply(exchange: Exchange, rules: ToolRules, result: Result) -> None:

@@ -16,30 +16,41 @@ _UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
 
 
 def _path(path: str) -> str:
-    if not all(path.split(".")) or path.startswith("$") or "[" in path:
+    if not all(key and key == key.strip() for key in path.split(".")) or path.startswith("$") or "[" in path:
         raise ValueError(f"{path!r} is no path; write keys with dots between them, such as items.price")
     return path
 
 
-def _duration(value: object) -> object:
-    if not isinstance(value, str):
+def _duration(value: object) -> timedelta:
+    """A bare number is refused, since 15 is as likely to mean minutes as seconds."""
+    if isinstance(value, timedelta) and value >= timedelta(0):
         return value
-    if not (match := re.fullmatch(r"(\d{1,6}) ?([smhd])", value)):
-        raise ValueError(f"{value!r} is no duration; write a number and s, m, h or d, such as 15m")
+    if not isinstance(value, str) or not (match := re.fullmatch(r"(\d{1,6}) ?([smhd])", value)):
+        raise ValueError(f'{shown(value)} is no duration; write a number and s, m, h or d, such as "15m"')
     return timedelta(seconds=int(match[1]) * _UNITS[match[2]])
 
 
 def _pattern(pattern: str) -> str:
     try:
-        if re.compile(pattern).fullmatch(""):
-            raise ValueError(f"{pattern!r} matches empty text")
-    except re.error as error:
+        compiled = re.compile(pattern)
+    except (re.error, OverflowError) as error:
         raise ValueError(f"{pattern!r} is no regular expression: {error}") from None
+    if compiled.fullmatch(""):
+        raise ValueError(f"{pattern!r} matches empty text")
+    # It is searched for inside a sentence, as part of a larger expression.
+    if flags := re.match(r"\(\?([a-zA-Z]+)\)", pattern):
+        raise ValueError(f"{pattern!r} has flags for the whole expression; write (?{flags[1]}:...) around it")
+    if pattern.startswith("^") or re.search(r"(?<!\\)\$\Z", pattern):
+        raise ValueError(f"{pattern!r} would miss an id inside a sentence; leave out ^ and $")
     return pattern
 
 
 def _choices(value: object) -> object:
+    if isinstance(value, dict):
+        raise ValueError('a path with dots needs quotes here, as in { "refund.status" = "success" }')
     listed = value if isinstance(value, list | tuple) else [value]
+    if not listed:
+        raise ValueError("it lists no value, so no result would count")
     return [str(item).lower() if isinstance(item, bool | int) else item for item in listed]
 
 
@@ -91,6 +102,8 @@ class ToolRules(_Section):
     def _is_consistent(self) -> Self:
         if self.repeatable and self.once_per:
             raise ValueError("repeatable and once_per contradict each other")
+        if (self.approves and self.approves.reason) or (self.revokes and self.revokes.arguments):
+            raise ValueError("reason is only for revokes, and arguments only for approves")
         if self.reads and (self.needs_approval or self.recheck or self.once_per or self.completes):
             raise ValueError("a tool that only reads has no approval, recheck, once_per or completes")
         return self
@@ -110,7 +123,7 @@ class Profile(_Section):
     max_age: dict[str, Annotated[timedelta, BeforeValidator(_duration)]] = {}
     tools: dict[str, ToolRules] = {}
 
-    def __init__(self, **settings: Any) -> None:
+    def __init__(self, /, **settings: Any) -> None:
         try:
             super().__init__(**settings)
         except ValidationError as error:
@@ -120,7 +133,9 @@ class Profile(_Section):
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
         try:
-            return cls(**tomllib.loads(Path(path).read_text("utf-8-sig")))
+            if not (settings := tomllib.loads(Path(path).read_text("utf-8-sig"))):
+                raise InputError("it has no settings")  # as a failed export leaves it, with every rule silently gone
+            return cls(**settings)
         except (OSError, UnicodeDecodeError, tomllib.TOMLDecodeError, InputError) as error:
             cause = (
                 "it is not UTF-8 text" if isinstance(error, UnicodeDecodeError) else getattr(error, "strerror", error)
