@@ -1,28 +1,32 @@
 """Hand-offs between agents: a typed finding, and a digest of many reports within a budget."""
 
 import datetime
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from decimal import Decimal
+from itertools import combinations
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
-from casefacts.errors import BudgetError, InputError, explain
+from casefacts.errors import BudgetError, InputError, explain, shown
 from casefacts.extract import secrets
-from casefacts.language.words import terms_of
+from casefacts.language.words import fold
 from casefacts.packet.estimate import estimate
 from casefacts.packet.meter import Counter
 from casefacts.packet.notes import clean
 from casefacts.records.readings import same
 
 KEY_FINDINGS = 5
+_ARTICLE = re.compile(r"^an? |\bthe ")
+_CLAIM_PART = re.compile(r"[^\W_]+|[^\w\s.,:;!?'’\"()-]")
 
 
 class Finding(BaseModel):
     """One thing that an agent found, with what another needs in order to weigh it."""
 
-    model_config = ConfigDict(extra="forbid", frozen=True)
+    model_config = ConfigDict(extra="forbid", frozen=True, str_strip_whitespace=True)
 
     claim: str = Field(min_length=1, description="What was found or measured, without the figure itself.")
     value: str | None = Field(None, description="The exact figure or answer, as the source gives it.")
@@ -35,7 +39,11 @@ class Finding(BaseModel):
     @field_validator("value", mode="before")
     @classmethod
     def _whole_numbers_are_exact(cls, value: object) -> object:
-        return str(value) if type(value) in (int, Decimal) else value
+        if isinstance(value, float):
+            raise ValueError(f'a float cannot hold a figure exactly; give it as text, such as "{value}"')
+        if isinstance(value, Decimal):
+            return format(value, "f")
+        return str(value) if type(value) is int else value
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,11 +66,13 @@ def aggregate(reports: Reports, budget: int = 2000, *, counter: Counter | None =
 
     `reports` is a list of findings, or a mapping from each report's name to its findings.
     """
+    if type(budget) is not int or budget <= 0:
+        raise InputError(f"budget must be a positive whole number of tokens, not {shown(budget)}")
     count = counter or estimate
     findings = sorted(_findings(reports), key=lambda finding: -finding.relevance)
-    by_claim: dict[object, list[Finding]] = defaultdict(list)
+    by_claim: dict[tuple[str, ...], list[Finding]] = defaultdict(list)
     for finding in findings:
-        by_claim[frozenset(terms_of(finding.claim)) or finding.claim].append(finding)
+        by_claim[_words_of(finding.claim)].append(finding)
     rivals = [group for group in by_claim.values() if _differ(group)]
     conflicts = [tuple(group) for group in rivals if _conflict(group)]
     changes = [tuple(sorted(group, key=lambda one: str(one.date))) for group in rivals if not _conflict(group)]
@@ -87,24 +97,33 @@ def aggregate(reports: Reports, budget: int = 2000, *, counter: Counter | None =
 def _findings(reports: Reports) -> list[Finding]:
     findings = []
     for name, report in reports.items() if isinstance(reports, Mapping) else [(None, reports)]:
+        place = "" if name is None else f" of {shown(name)}"
+        if isinstance(report, str | Mapping | BaseModel) or not isinstance(report, Iterable):
+            raise InputError(f"the findings{place} must be a list, not {shown(report)}")
         for number, item in enumerate(report, 1):
             try:
                 finding = Finding.model_validate(item)
             except ValidationError as error:
-                raise InputError(f"finding {number}{f' of {name!r}' if name else ''}: {explain(error)}") from None
-            findings.append(finding.model_copy(update={"source": finding.source or name}))
+                raise InputError(f"finding {number}{place}: {explain(error, list(Finding.model_fields))}") from None
+            source = finding.source or (None if name is None else str(name))
+            findings.append(finding.model_copy(update={"source": source}))
     return findings
 
 
+def _words_of(claim: str) -> tuple[str, ...]:
+    """Small words and their order count: "before tax" is not "after tax", nor "plan A" "plan B"."""
+    return tuple(_CLAIM_PART.findall(_ARTICLE.sub("", fold(claim))))
+
+
 def _differ(group: list[Finding]) -> bool:
-    values = [finding.value for finding in group if finding.value is not None]
-    return any(not same(value, values[0]) for value in values)
+    values = {finding.value for finding in group if finding.value}
+    return any(not same(*pair) for pair in combinations(values, 2))
 
 
 def _conflict(group: list[Finding]) -> bool:
     return any(
         _differ([one for one in group if date is None or one.date in (date, None)])
-        for date in {one.date for one in group}
+        for date in {one.date for one in group if one.value}
     )
 
 
@@ -121,22 +140,25 @@ def _write(
     for number, group in enumerate(claims):
         label = labels.get(id(group[0]))
         if number < KEY_FINDINGS or label == "conflict":
-            sides = sorted(group, key=lambda one: str(one.date)) if label else group[:1]
-            cited = [
-                f"{one.value or ''} ({one.source or 'no source'}, {one.date or 'no date'})".strip() for one in sides
-            ]
-            lines.append(_line(f"{group[0].claim}{f' [{label}]' if label else ''}: {' vs '.join(cited)}"))
+            valued = [one for one in group if one.value] or group
+            sides = sorted(valued, key=lambda one: str(one.date)) if label else valued[:1]
+            cited = [f"{_value(one)} ({_safe(one.source or 'no source')}, {one.date or 'no date'})" for one in sides]
+            lines.append(f"- {_safe(group[0].claim)}{f' [{label}]' if label else ''}: {' vs '.join(cited).strip()}")
     by_source: dict[str, list[Finding]] = defaultdict(list)
     for finding in (finding for group in claims for finding in group):
         by_source[finding.source or "No source given"].append(finding)
     for source, own in by_source.items():
-        lines += ["", f"## {clean(source)}"]
+        lines += ["", f"## {_safe(source)}"]
         for one in own:
-            given = [str(part) for part in (one.date, one.location, one.method) if part]
+            given = [_safe(str(part)) for part in (one.date, one.location, one.method) if part]
             notes = given + [f"missing: {', '.join(_lacks(one))}"] * bool(_lacks(one))
-            lines.append(_line(f"{one.claim}{f': {one.value}' if one.value else ''} ({'; '.join(notes)})"))
-    return "\n".join(lines + ["", f"({left_out} less relevant findings are left out.)"] * bool(left_out))
+            lines.append(f"- {_safe(one.claim)}{f': {_value(one)}' if one.value else ''} ({'; '.join(notes)})")
+    return "\n".join(lines + ["", f"(Less relevant findings left out: {left_out}.)"] * bool(left_out))
 
 
-def _line(text: str) -> str:
-    return "- " + clean(secrets.hide(text, secrets.find(text)))
+def _value(finding: Finding) -> str:
+    return clean(secrets.hide_field(finding.claim, finding.value or ""))
+
+
+def _safe(text: str) -> str:
+    return clean(secrets.hide(text, secrets.find(text)))
