@@ -1,6 +1,7 @@
 """The Python in the README and the docs runs as written, one page at a time."""
 
 import re
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -31,6 +32,17 @@ def in_a_scratch_folder(tmp_path, monkeypatch):
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_a_page_runs(page):
     assert len(run(page)) > 2
+
+
+def test_the_toml_in_the_docs_is_a_valid_profile():
+    blocks = re.findall(r"```toml\n(.*?)```", (ROOT / "docs" / "profile.md").read_text(), re.DOTALL)
+    assert list(casefacts.Profile(**tomllib.loads("".join(blocks))).tools) == ["get_order", "refund", "review_refund"]
+
+
+def test_the_digest_in_the_docs_is_the_one_printed(capsys):
+    page = ROOT / "docs" / "handoffs.md"
+    run(page)
+    assert f"```text\n{capsys.readouterr().out}```" in page.read_text()
 
 
 def test_the_readme_prints_its_records(capsys):
