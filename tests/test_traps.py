@@ -124,3 +124,23 @@ def test_a_wide_result_keeps_the_field_that_was_asked_for():
 def test_plain_text_speakers():
     text = "\x1b[32mCustomer:\x1b[0m It crashes.\nSystem: Windows 11\nSarah (Support): I will look.\nCustomer: ok"
     assert transcript.read(text.encode()) == said("It crashes.\nSystem: Windows 11", "I will look.", "ok")
+
+
+def test_an_id_of_the_profiles_own_kind_corrects_no_other_kind():
+    case = casefacts.open(":memory:", profile=casefacts.Profile(ids={"locker": r"LK\d{5}"})).case("one")
+    case.add(*said("My order is SO-1042.", "OK.", "Actually it should be in LK20417."))
+    assert "superseded" not in {record.status for record in case.state().records}
+
+
+def test_a_heading_about_passwords_hides_nothing():
+    assert "Password resets: 310" in packed(said("Password resets: 310", "OK."), 900)
+
+
+def test_a_hint_spells_the_amount_as_it_was_written():
+    assert "the nearest is 249.50" in str(case_of(user("I paid $249.50.")).check("refund", {"amount": 250}))
+
+
+def test_the_count_of_trimmed_fields_is_no_fact():
+    case = casefacts.open(":memory:", profile=casefacts.Profile(tools={"get_order": {"keep": ["total"]}})).case("one")
+    case.add(*said("How much?", tool("get_order", {}, {"total": "10.50", "colour": "red"})))
+    assert [record.key for record in case.state().records if record.type == "field"] == ["total"]

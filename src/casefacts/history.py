@@ -16,7 +16,7 @@ from casefacts.extract.reading import Reading, read
 from casefacts.extract.scene import Scene
 from casefacts.extract.values import Value
 from casefacts.language.words import term_of
-from casefacts.profile import mapping
+from casefacts.profile import mapping, paths
 from casefacts.records.events import Event
 from casefacts.records.fold import Fold
 from casefacts.records.record import Change, Record, Source, Speaker
@@ -152,6 +152,8 @@ class History:
         exchange.timed_out = exchange.outcome == "failed" and outcomes.timed_out(result.text)
         if exchange.shown is not None:
             exchange.table = rows.parse(exchange.shown.partition("\n")[0], self.secrets)
+            top = exchange.table.rows[0]
+            top.fields = [item for item in top.fields if item.key != paths.LEFT_OUT]
 
     def _trimmed(self, message: Message) -> Message:
         """The message as the model is to read it. The original stays in its entry, for recall."""

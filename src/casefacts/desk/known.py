@@ -69,9 +69,15 @@ class Known:
                 self.words[part].add(issue)
         for number in set(_NUMBER.findall(text)):
             parts = [number, *number.split(",")] if number.count(".") > 1 else [number]
-            self.figures.update(Decimal(found) for part in parts if (found := figure(part)))
+            self.figures.update(_as_written(part, found) for part in parts if (found := figure(part)))
         if text.strip():
             self.texts.append(_bare(text))
+
+
+def _as_written(text: str, number: str) -> Decimal:
+    """With the decimals that it had, so that a hint says 249.50 and not 249.5."""
+    whole, _, decimals = number.partition(".")
+    return Decimal(f"{whole}.{decimals:0<2}" if text[-3:-2] in (".", ",") else number)
 
 
 def _bare(text: str) -> str:

@@ -31,13 +31,16 @@ _APOLOGY = re.compile(r"(?i)\b(?:sorry|apologies|apologi[sz]e) (?:for|about|to)\
 
 def comparable(record: Record, value: Value) -> bool:
     kinds = (record.type, value.type)
+    if value.in_format:
+        return record.type == "id" and record.key == value.label
     if "number" in kinds:
         if "id" in kinds:
             return len(record.value) == len(value.text)
         return record.type in _COUNTED and value.type in ("number", "quantity")
     if kinds == ("id", "id") and not _label_terms(record.key) & _label_terms(value.label):
         old, new = record.value.lstrip("#"), value.text.lstrip("#")
-        return abs(len(old) - len(new)) <= 2 and old.isdigit() == new.isdigit()
+        same_make = old.isdigit() == new.isdigit() and any(map(str.isdigit, old)) == any(map(str.isdigit, new))
+        return abs(len(old) - len(new)) <= 2 and same_make
     return record.type == value.type and unit_of(record.type, record.value) == value.unit
 
 

@@ -152,7 +152,7 @@ def _sentence(text: str, start: int, end: int, depth: int, ids: Mapping[str, str
             labels.label_from_words(value, text[max(start, value.start - 60) : value.start])
     for label, pattern in ids.items() if ids else ():
         for match in re.finditer(rf"(?<!\w)(?:{pattern})(?!\w)", body):
-            own = Value("id", start + match.start(), start + match.end(), match[0], label)
+            own = Value("id", start + match.start(), start + match.end(), match[0], label, named=True, in_format=True)
             held = sorted([*(v for v in held if v.end <= own.start or v.start >= own.end), own], key=lambda v: v.start)
     question = body.rstrip("\"')* ")[-1:] in ("?", "？", "؟") or ("asks" in found and body[-1] not in ".!")
     return Sentence(start, end, body, words, terms(words), found, held, question, depth=depth)

@@ -69,9 +69,7 @@ class _Words:
 
     def lifts(self, holds: list[Record]) -> Record | None:
         """The one hold that the sentence certainly lifts."""
-        if self.sentence.question or self.cues & {"later", "unsure"} or self._taken_back():
-            return None
-        if _HEARSAY.search(self.sentence.text):
+        if self.sentence.question or self.cues & {"later", "unsure"} or _HEARSAY.search(self.sentence.text):
             return None
         if release := self._release():
             matching = [hold for hold in self._released_by(release, holds) if _ends_all_of(hold, release, self.issue)]
@@ -79,7 +77,7 @@ class _Words:
             matching = self._agreed_to(self.agreed, holds)
         else:
             return None
-        return matching[0] if len(matching) == 1 else None
+        return matching[0] if len(matching) == 1 and not self._taken_back() else None
 
     def weigh(self, hold: Record) -> None:
         scene, sentence, cues = self.scene, self.sentence, self.cues

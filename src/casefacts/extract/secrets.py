@@ -156,7 +156,7 @@ def _named(text: str, name: re.Match[str]) -> Span | None:
     if word is None or word.lastindex is None or (not link[0] and word[0][0] in ",;|"):
         return None
     secret = word[word.lastindex]
-    if word.lastindex < 4 or not secret.replace("'", "").replace("-", "").isalpha():
+    if word.lastindex < 4 or not secret.removesuffix(":").replace("'", "").replace("-", "").isalpha():
         return word.span(word.lastindex) if len(secret) > 2 else None
     phrase = re.split(r"[\n,;]|\. ", text[word.start() : word.start() + 120])[0]
     no_sentence = len(words := tokens(phrase)) > 2 and FUNCTION.isdisjoint(words)

@@ -26,6 +26,7 @@ class Value:
     text: str
     label: str = ""  # what the speaker, or the question before, called it
     named: bool = False  # the label is surely its name, not merely the words before it
+    in_format: bool = False  # it has a profile's id format, of which the label is the name
 
     @property
     def term(self) -> str:

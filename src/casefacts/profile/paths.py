@@ -6,6 +6,8 @@ from typing import Any
 
 from casefacts.extract.rows import Number, child_path, is_collection
 
+LEFT_OUT = "_fields_left_out"
+
 
 def select(data: Any, path: str) -> list[tuple[str, str]]:
     """The values at a path, each as its JSONPath and its exact text. Null is no value."""
@@ -43,7 +45,7 @@ def trim(data: Any, keep: Sequence[str]) -> str | None:
         return None
     dropped = _leaves(data) - _leaves(kept)
     if dropped and isinstance(kept, dict):
-        return dump({**_without_repeated_keys(kept), "_fields_left_out": dropped})
+        return dump({**_without_repeated_keys(kept), LEFT_OUT: dropped})
     return dump(_without_repeated_keys(kept)) + f"\n[{dropped} fields left out.]" * bool(dropped)
 
 
