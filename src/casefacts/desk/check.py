@@ -122,12 +122,17 @@ def _approval(view: View, action: Action) -> tuple[Record | None, list[Reason]]:
     ]
 
 
-def past_actions(history: History, name: str) -> Iterator[tuple[Record, Mapping[str, str], bool]]:
-    """The reservations and calls of one tool, each with its arguments and whether it timed out."""
+def past_actions(history: History, name: str, since: int = 0) -> Iterator[tuple[Record, Mapping[str, str], bool]]:
+    """The reservations and calls of one tool, each with its arguments and whether it timed out.
+
+    `since` leaves out those that have not changed from that event on.
+    """
     for record in history.fold.declared.values():
-        if record.type == "reservation" and record.action == name:
+        if record.type == "reservation" and record.action == name and record.history[-1].source.event >= since:
             yield record, record.arguments or {}, False
     for exchange in history.calls_of(name):
+        if since and (exchange.record is None or exchange.record.history[-1].source.event < since):
+            continue
         history.table(exchange)
         # The call that is being checked is usually in the case already, waiting for its result.
         if exchange.record and not history.thread.awaits(exchange.call.id):
@@ -218,17 +223,18 @@ def _amount(item: Field) -> Decimal | None:
 
 def used_approvals(view: View) -> Iterator[tuple[Record, Record]]:
     """Each approval that an action has since carried out, with that action."""
+    approvals = [one for one in view.declared() if one.kind == "commitment" and one.status == "approved" and one.action]
     spent: set[str] = set()
-    for approval in view.declared():
-        if approval.kind != "commitment" or approval.status != "approved" or not approval.action:
-            continue
-        for record, arguments, _ in past_actions(view.history, approval.action):
-            just_now = record.history[-1].source.event == view.history.head and record.status == "done"
-            named = approval.issue is None or any(readings.same(text, approval.issue) for text in arguments.values())
-            within = all(
-                readings.same(arguments.get(name, ""), value) for name, value in (approval.arguments or {}).items()
-            )
-            if just_now and named and within and record.value not in spent:
+    for name in dict.fromkeys(str(approval.action) for approval in approvals):
+        for record, arguments, _ in list(past_actions(view.history, name, since=view.history.head)):
+            fitting = (one for one in approvals if one.action == name and _allowed(one, arguments))
+            if record.status == "done" and record.value not in spent and (approval := next(fitting, None)):
                 spent.add(record.value)
+                approvals.remove(approval)
                 yield approval, record
-                break
+
+
+def _allowed(approval: Record, arguments: Mapping[str, str]) -> bool:
+    named = approval.issue is None or any(readings.same(text, approval.issue) for text in arguments.values())
+    limits = (approval.arguments or {}).items()
+    return named and all(readings.same(arguments.get(name, ""), value) for name, value in limits)

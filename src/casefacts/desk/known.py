@@ -57,10 +57,13 @@ class Known:
         if word in self.words:
             return self.words[word]
         spaced = " " in word or not _WORD.fullmatch(word)
-        return {None} if spaced and any(_bare(word) in known for known in self.texts) else set()
+        return {None} if spaced and self._holds(_bare(word)) else set()
 
     def has_digits(self, text: str) -> bool:
-        return any(_bare(fold(text))[-9:] in known for known in self.texts)
+        return self._holds(_bare(fold(text))[-9:])
+
+    def _holds(self, bare: str) -> bool:
+        return any(bare in known for known in self.texts)
 
     def _learn(self, text: str, issue: str | None) -> None:
         text = fold(text)
@@ -86,5 +89,7 @@ def _bare(text: str) -> str:
 
 def nearest(figures: set[Decimal], amount: Decimal) -> Decimal | None:
     """The known figure that `amount` could be a rounding of."""
-    close = (known for known in figures if known != amount and abs(known - amount) <= max(Decimal(1), amount / 20))
+    reach = max(Decimal(1), amount / 20)
+    low, high = amount - reach, amount + reach
+    close = (known for known in figures if low <= known <= high and known != amount)
     return min(close, key=lambda known: abs(known - amount), default=None)
