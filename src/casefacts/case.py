@@ -216,6 +216,7 @@ def _own_key(arrival: Arrival) -> str | None:
 def _fetch(source: Source, scope: Scope, loop: "asyncio.AbstractEventLoop | None" = None) -> Document | None:
     """None if the source failed, or returned what is not this customer's. The packet then says "cannot confirm"."""
     import asyncio
+    from concurrent.futures import ThreadPoolExecutor
 
     async def awaited(pending: Awaitable[object]) -> object:
         return await pending
@@ -223,8 +224,10 @@ def _fetch(source: Source, scope: Scope, loop: "asyncio.AbstractEventLoop | None
     try:
         fetched: object = source.fetch(scope)
         if isinstance(fetched, Awaitable):
-            call = awaited(fetched)
-            fetched = asyncio.run_coroutine_threadsafe(call, loop).result() if loop else asyncio.run(call)
+            with ThreadPoolExecutor(1) as apart:  # the caller's own thread may be running a loop already
+                call = awaited(fetched)
+                running = asyncio.run_coroutine_threadsafe(call, loop) if loop else apart.submit(asyncio.run, call)
+                fetched = running.result()
         return sources.admit(fetched, scope)
     except Exception as error:  # an error's text may hold a customer's data, so only its type is logged
         cause = error if isinstance(error, ScopeError) else type(error).__name__

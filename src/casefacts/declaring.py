@@ -9,6 +9,7 @@ from casefacts.desk.declare import Declaration, Scalar, limits_of, optional, tex
 from casefacts.desk.reply import check_reply
 from casefacts.desk.verdict import Verdict
 from casefacts.errors import InputError, shown
+from casefacts.history import History
 from casefacts.options import in_thread, name_of, seconds_of
 from casefacts.records.record import Kind, Record
 from casefacts.session import Session
@@ -38,9 +39,9 @@ class Declaring:
         return self._declare(lambda declaration: declaration.read_fact(*reading), by, at)
 
     def cannot_confirm(self, key: str, *, issue: str | None = None, source: str | None = None) -> Record:
-        """A lookup has failed. The packet says so, and no longer gives that source's old value."""
-        reading = (name_of("key", key), None, _name("issue", issue), _name("source", source))
-        return self._declare(lambda declaration: declaration.read_fact(*reading))
+        """A lookup has failed. The packet says so, and no longer gives the old value of `source`, or of any source."""
+        lookup = (name_of("key", key), _name("issue", issue), _name("source", source))
+        return self._declare(lambda declaration: declaration.fail_lookup(*lookup))
 
     def correct_fact(
         self, key: str, value: Scalar, *, issue: str | None = None, by: str | None = None, reason: str | None = None
@@ -92,7 +93,7 @@ class Declaring:
         by: str | None = None,
         reason: str | None = None,
     ) -> Record:
-        """Close a task or a question (`reason` can be its answer), or say how a reserved or unknown action ended."""
+        """Close a task or a question (`reason` can be its answer), or say how a reserved action or a call ended."""
         if status not in ("done", "cancelled", "failed"):
             raise InputError(f'status must be "done", "cancelled" or "failed", not {shown(status)}')
         return self._move(task, "task", status, by, reason)
@@ -227,7 +228,10 @@ class Declaring:
                 if isinstance(record, Record) and (found.value, found.at) != (record.value, record.at):
                     raise InputError(f"record {record.id} is from another case")
                 declaration.move(found, status, why)
-            spend_approvals(session)
+                for call in _timeouts_under(found, declaration.history):
+                    declaration.move(call, status, why)
+            if found.type in ("reservation", "call") and not case:
+                spend_approvals(session)
             return found.copy(case)
 
         return self._ledger._write(self._scope, decide)
@@ -239,6 +243,22 @@ def spend_approvals(session: Session) -> None:
         case, _, record_id = approval.id.rpartition("/")
         with session.declaring(case=case) as declaration:
             declaration.move(declaration.find(record_id, "commitment"), "fulfilled", action.value)
+
+
+def _timeouts_under(reservation: Record, history: History) -> list[Record]:
+    """The calls made under a reservation that timed out. They ended as it did."""
+    if reservation.type != "reservation":
+        return []
+    return [
+        exchange.record
+        for exchange in history.calls_of(str(reservation.action))
+        if exchange.record
+        and not exchange.record.declared
+        and history.table(exchange)
+        and exchange.timed_out
+        and exchange.result_event > reservation.source.event
+        and checking.Action(exchange).is_exactly(reservation.arguments or {})
+    ]
 
 
 def _name(what: str, value: object) -> str | None:

@@ -9,7 +9,7 @@ from casefacts.extract import secrets
 from casefacts.history import History
 from casefacts.records import readings
 from casefacts.records.events import Event
-from casefacts.records.record import Change, Kind, Record, Source, may_move
+from casefacts.records.record import Change, Kind, Record, Source
 
 Scalar: TypeAlias = str | int | Decimal
 LONGEST = 2000  # characters of a value or a reason
@@ -44,7 +44,7 @@ class Declaration:
     def move(self, record: Record, status: str, reason: str | None = None) -> None:
         if record.status == status and reason is None and record.kind == "fact":
             return
-        if not may_move(record.kind, record.status, status):
+        if not record.accepts(status, declared=True):
             raise TransitionError(f"{record.kind} {record.id} is {record.status}, so it cannot become {status}")
         change = Change(record.id, status, self.source, self.at, self.author, reason, declared=True)
         self.changes.append(change)
@@ -62,6 +62,8 @@ class Declaration:
         """A source's newest reading. None is a lookup that failed."""
         issue = self.fold.as_known(issue)
         old = readings.last_from(self.fold, key, issue, origin)
+        if old and old.at > self.at and old.by != "customer":  # it was overtaken on its way here
+            return self.add("fact", "superseded", "field", value or "", key=key, issue=issue, origin=origin)
         if old:
             self.move(old, "superseded")
         status, text = ("unconfirmed", "") if value is None else ("current", value)
@@ -69,6 +71,12 @@ class Declaration:
         for other, standing in readings.reconcile(self.fold, key, issue):
             self.move(other, standing)
         return record
+
+    def fail_lookup(self, key: str, issue: str | None, origin: str | None) -> Record:
+        """With no source named, none of them can confirm its reading."""
+        sides = [side for side in readings.live(self.fold, key, self.fold.as_known(issue)) if side.declared]
+        origins = [origin] if origin or not sides else [side.origin for side in sides]
+        return [self.read_fact(key, None, issue, one) for one in origins][-1]
 
     def settle_fact(
         self, key: str, issue: str | None, value: str | None, origin: str | None, reason: str | None

@@ -6,11 +6,14 @@ from casefacts.desk.view import View
 from casefacts.history import History
 from casefacts.packet.notes import clean
 from casefacts.packet.terms import Line
+from casefacts.packet.updates import CANNOT_CONFIRM
 from casefacts.records import readings
 from casefacts.records.record import Change, Record
 
 _TASKS = {"question": "question", "reservation": "action"}
 _OUTCOMES = {"unknown": "started, outcome unknown, do not repeat", "done": "done", "failed": "failed"}
+_CONSTRAINTS = {"instruction": "standing instruction"}
+_REVERSALS = 3  # the newest are as binding as a live approval, since the customer may still be counting on them
 
 
 def lines(view: View, now: float, notes: bool) -> list[Line]:
@@ -19,13 +22,17 @@ def lines(view: View, now: float, notes: bool) -> list[Line]:
     if history.profile and history.profile.policy:
         found.append(Line("policy", f"policy in force: {clean(history.profile.policy)}", quiet=True))
     found += [line for key, issue in history.fold.readings if (line := _fact(history, key, issue, now))]
-    for record in view.declared():
-        if record.type == "document" and record.turn == history.turn:
+    declared = list(view.declared())
+    revoked = sorted((one for one in declared if one.status == "revoked"), key=lambda one: one.history[-1].at)
+    for record in declared:
+        if record.kind == "commitment":
+            found.append(_commitment(history, record, record in revoked[-_REVERSALS:]))
+        elif record.type == "document" and record.turn == history.turn:
             found.append(Line(f"source {record.key}", _document(record), shrinks=True))
         elif record.type == "note" and notes:
             found.append(_line(record, f'internal note{_by(record.author)}: "{clean(record.value)}"', required=False))
         elif record.kind != "fact":
-            found.append(_standing(history, record))
+            found.append(_standing(record))
     return found
 
 
@@ -57,7 +64,7 @@ def _fact(history: History, key: str, issue: str | None, now: float) -> Line | N
 def _value(history: History, record: Record, now: float) -> str:
     origin = clean(record.origin or "on record")
     if record.status == "unconfirmed":
-        return f"cannot confirm (the lookup{f' at {origin}' if record.origin else ''} failed, {when(record.at)})"
+        return f"{CANNOT_CONFIRM} (the lookup{f' at {origin}' if record.origin else ''} failed, {when(record.at)})"
     details = [f"{origin}, {when(record.at)}" if record.origin else origin]
     if is_stale(history, record, now):
         details = [f"stale: {details[0]}; look it up again before relying on it"]
@@ -71,26 +78,24 @@ def _value(history: History, record: Record, now: float) -> str:
 def _side(history: History, record: Record, now: float) -> str:
     origin = clean(readings.origin_of(record))
     if record.status == "unconfirmed":
-        return f"{origin} cannot confirm ({when(record.at)})"
+        return f"{origin} {CANNOT_CONFIRM} ({when(record.at)})"
     return f'{origin} says "{clean(record.value)}" ({when(record.at)}{", stale" * is_stale(history, record, now)})'
 
 
 def _document(record: Record) -> str:
     name = clean(str(record.key))
     if record.status == "unconfirmed":
-        return f"{name}: cannot confirm (the lookup failed, {when(record.at)})"
+        return f"{name}: {CANNOT_CONFIRM} (the lookup failed, {when(record.at)})"
     version = f" {clean(record.policy)}" if record.policy else ""
     return f'{name}{version}, fetched for this question (data): "{clean(record.value)}"'
 
 
-def _standing(history: History, record: Record) -> Line:
+def _standing(record: Record) -> Line:
     value, last = clean(record.value), record.history[-1]
     closing = f" ({_step(last)})" if len(record.history) > 1 else ""
-    if record.kind == "commitment":
-        return _commitment(history, record)
     if record.kind == "constraint" and record.status != "lifted":
         blocks = f", blocks {clean(record.action)}" if record.action else ""
-        whose = "customer's hold" if record.by == "customer" else "hold"
+        whose = "customer's " * (record.by == "customer") + _CONSTRAINTS.get(record.type, "hold")
         standing = "active" if record.status == "active" else "perhaps released since, ask"
         return _line(record, f'{whose}, {standing}{blocks}: "{value}"{_by(record.author)}', required=record.declared)
     if record.kind == "constraint":
@@ -98,15 +103,17 @@ def _standing(history: History, record: Record) -> Line:
     if record.type in ("reservation", "call"):  # the agent made the call, so it is no news to it
         text = f"{_OUTCOMES.get(record.status, record.status)}: {value}"
         return _line(record, text, required=record.status == "unknown", quiet=record.type == "reservation")
-    noun = _TASKS.get(record.type, "task")
+    noun = _TASKS.get(record.type, "request from the customer" if record.by == "customer" else "task")
     if record.status == "open":
         return _line(record, f'open {noun}: "{value}"', required=record.declared)
     return _line(record, f'{noun} {record.status}: "{value}"{closing}', required=False, quiet=record.by != "customer")
 
 
-def _commitment(history: History, record: Record) -> Line:
+def _commitment(history: History, record: Record, just_reversed: bool) -> Line:
     """Its standing first, then every step that led there, which explains both an approval and its reversal."""
     labels = {"proposed": "proposed, not approved", "revoked": "approval revoked"}
+    if record.by == "representative":
+        labels["proposed"] = "promised by a human representative"
     limits = ", ".join(f"{name}={value}" for name, value in (record.arguments or {}).items())
     details = [f"allows {record.action}{f' with {limits}' if limits else ''}"] * bool(
         record.action and record.status == "approved"
@@ -119,8 +126,10 @@ def _commitment(history: History, record: Record) -> Line:
         )
     if record.evidence:
         details.append(f"evidence: {record.evidence}")
-    text = f"{labels.get(record.status, record.status)}: {record.value} ({'; '.join(details)})"
-    return _line(record, clean(text), required=record.declared and record.status in ("proposed", "approved"))
+    what = record.value if record.by in ("application", "tool") else f'"{record.value}"'
+    text = f"{labels.get(record.status, record.status)}: {what} ({'; '.join(details)})"
+    live = record.status in ("proposed", "approved")
+    return _line(record, clean(text), required=record.declared and (live or just_reversed))
 
 
 def _step(change: Change) -> str:
@@ -135,4 +144,5 @@ def _by(author: str | None) -> str:
 
 def _line(record: Record, text: str, required: bool = True, quiet: bool = False) -> Line:
     origin = f" [from earlier case {clean(record.case)}]" if record.case else ""
-    return Line(record.id, text + origin, record.issue, required, quiet, 0 if record.case else record.source.event)
+    changed_in = 0 if record.case else record.history[-1].source.event
+    return Line(record.id, text + origin, record.issue, required, quiet, changed_in)

@@ -9,11 +9,11 @@ from casefacts.desk.declare import Declaration
 from casefacts.errors import InputError, ScopeError, shown
 from casefacts.extract import rows, secrets
 from casefacts.history import History
-from casefacts.language.words import stem, tokens
+from casefacts.language.words import name_parts, stem, tokens
 from casefacts.packet import fields
 
 LONGEST = 20_000  # characters kept of what a source returns
-_OWNERS = {"customer": "customer", "customer_id": "customer", "tenant": "tenant", "tenant_id": "tenant"}
+_OWNERS = {"customer": "customer", "customer id": "customer", "tenant": "tenant", "tenant id": "tenant"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,7 +68,8 @@ def admit(fetched: object, scope: Scope) -> Document:
     table = rows.parse(content if isinstance(content, str) else json.dumps(content, default=str))
     claims = [("customer", document.customer), ("tenant", document.tenant)]
     for item in rows.all_fields(table) if table.structured else ():
-        named = _OWNERS.get(item.key) or (item.key == "id" and _OWNERS.get((item.path or "").split(".")[-2]))
+        name = " ".join((item.path or "").split(".")[-2:]) if item.key.lower() == "id" else item.key
+        named = _OWNERS.get(" ".join(name_parts(name)))
         claims += [(named, item.text)] if named and item.text not in rows.BLANK else []
     for whose, owner in claims:
         if owner is not None and str(owner) != getattr(scope, whose):

@@ -30,7 +30,7 @@ class View:
             fold = history.fold
             said = (*fold.recent("customer", "hold", "instruction", "request"), *fold.recent("representative", "offer"))
             for record in dict.fromkeys((*fold.declared.values(), *said, *fold.recent("tool", "approval"))):
-                closed_since = record.history[-1].at > (self.history.carries_from or 0) and len(record.history) > 1
+                closed_since = record.history[-1].at >= (self.history.carries_from or 0) and len(record.history) > 1
                 doubted_hold = record.type == "hold" and record.status == "stated"
                 if record.kind != "fact" and (record.status in _LIVE or doubted_hold or closed_since):
                     yield record.copy(name)

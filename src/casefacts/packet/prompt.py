@@ -78,8 +78,8 @@ class Prompt:
         told = self._told
         changed = [line for line in lines if told.get(line.id, line.text if line.quiet else None) != line.text]
         news = [line.alone for line in changed]
-        reason = self._reason(order, terms, news, now)
-        data = None if reason else self._append(terms, news)
+        reason = self._reason(order, terms, changed, now)
+        data = None if reason else self._append(terms, news, order.stateless)
         if data is None:
             terms = replace(terms, declared=updates.for_the_block(lines, self.meter, terms.budget))
             data = self._rebuild(order, terms, reason or "budget")
@@ -88,7 +88,7 @@ class Prompt:
             return None
         elif order.context != self.basis.context and not self.messages:
             data["context"] = order.context
-        if changed and (data.get("rebuild") or data.get("update")):
+        if changed and (data.get("rebuild") or (data.get("update") and self._can_carry_news())):
             data["told"] = {line.id: line.text for line in changed}
         self._apply(data, data["messages"], now)
         data["messages"] = [self._stored(message) for message in data["messages"]]
@@ -152,7 +152,12 @@ class Prompt:
             return False
         return any(message.signed for message in thread.order[thread.turn_start(len(thread.order)) or 0 :])
 
-    def _reason(self, order: Order, terms: Terms, news: list[str], now: float) -> str:
+    def _can_carry_news(self) -> bool:
+        """News goes on the request's last message, if that has not gone out yet and is not the agent's own."""
+        new = reversed(self.history.thread.order[self._through :])
+        return next((message.role != "assistant" for message in new if message.role != "system"), False)
+
+    def _reason(self, order: Order, terms: Terms, news: list[Line], now: float) -> str:
         """Why the prompt must start afresh, budget apart."""
         thread, basis = self.history.thread, self.basis
         new = thread.order[self._through :]
@@ -172,8 +177,8 @@ class Prompt:
         if basis.retired and order.budget > basis.budget * 1.25:
             self._pool = Pool(self.history, self.meter)
             return "larger budget"
-        if news and not new and thread.order[-1].role != "assistant":
-            return "declared"  # the message that could have carried the news has already gone out
+        if news and (not self._can_carry_news() or any(updates.withdraws(line, self._told) for line in news)):
+            return "declared"
         expired = self._sent_at is not None and now - self._sent_at >= PAUSE
         if basis.retired and new and new[-1].role == "user":
             if expired and self.tokens > terms.target:
@@ -182,7 +187,7 @@ class Prompt:
                 return "provider compaction"
         return ""
 
-    def _append(self, terms: Terms, news: list[str]) -> dict[str, Any] | None:
+    def _append(self, terms: Terms, news: list[str], stateless: bool) -> dict[str, Any] | None:
         """The new messages as they go out, or None if they do not fit."""
         history = self.history
         new = edit.join_results(history.thread.order[self._through :])
@@ -196,12 +201,10 @@ class Prompt:
         for message in new:
             entry = history.entries.get(message.event)
             carries = news if message is carrier and message.role != "assistant" else None
-            outgoing.append(
-                message
-                if entry and entry.block and not self.basis.reason and not carries
-                else updates.outgoing(history, message, carries)
-            )
-            if carries or (entry and entry.pause):
+            # compact is given its own output again. A ledger never is, so there a block can only be pasted or forged.
+            own_block = stateless and entry and entry.block and not self.basis.reason and not carries
+            outgoing.append(message if own_block else updates.outgoing(history, message, carries))
+            if carries or updates.context(history, message):
                 data["update"] = data.get("update", 0) + self.meter.message(outgoing[-1]) - self.meter.message(message)
         room = terms.budget - self.tokens
         if self.meter.conversation(outgoing) > room:

@@ -5,23 +5,24 @@ from dataclasses import replace
 from casefacts import markers
 from casefacts.history import History
 from casefacts.packet.meter import Meter
+from casefacts.packet.notes import clean
 from casefacts.packet.statuses import status_note
 from casefacts.packet.terms import Line
 from casefacts.records.record import Record
 from casefacts.wire import edit
 from casefacts.wire.message import Message
 
+CANNOT_CONFIRM = "cannot confirm"
+
 
 def outgoing(history: History, message: Message, news: list[str] | None = None) -> Message:
     """A message as it goes out: with no imitation of our markers, and with the news that it is to carry."""
     entry = history.entries.get(message.event)
-    news = list(news or ())
+    news = [*context(history, message), *(news or ())]
     if entry and entry.block:
         message = _without_block(message, message.text[: entry.block.end])
     if message.role != "system":
         message = defused(message)
-    if entry and entry.pause and message.role == "user":
-        news.insert(0, f"{_duration(entry.pause)} passed between the previous message and this one.")
     if not news:
         return message
     update = markers.wrap(markers.UPDATE, news)
@@ -29,6 +30,25 @@ def outgoing(history: History, message: Message, news: list[str] | None = None) 
         return edit.with_text(message, after=update)
     last = message.results[-1].call_id
     return edit.map_results(message, lambda call_id, text: f"{text}\n\n{update}" if call_id == last else text)
+
+
+def context(history: History, message: Message) -> list[str]:
+    """What the turns before a customer's message do not show: that a person replied, and that time has passed."""
+    entry = history.entries.get(message.event)
+    if entry is None or message.role != "user":
+        return []
+    found = []
+    heard = history.entries.get(entry.heard)
+    if heard and heard.channel and heard.answered_in == message.event:
+        found.append(f"The last reply was written by {clean(heard.author or '')}, a human representative.")
+    if entry.pause:
+        found.append(f"{_duration(entry.pause)} passed between the previous message and this one.")
+    return found
+
+
+def withdraws(line: Line, told: dict[str, str]) -> bool:
+    """Whether a lookup has failed whose old value is still in the prompt, where it must not stay."""
+    return line.id in told and line.text.count(CANNOT_CONFIRM) > told[line.id].count(CANNOT_CONFIRM)
 
 
 def defused(message: Message) -> Message:

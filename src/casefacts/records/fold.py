@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from casefacts.errors import InputError
 from casefacts.language.words import shape_of, term_of
-from casefacts.records.record import Change, Record, may_move
+from casefacts.records.record import Change, Record
 
 # Extraction compares new words with this many of the newest records of each sort, so a turn's cost has a ceiling.
 RECENT = 48
@@ -50,14 +50,14 @@ class Fold:
             self.touched.add(self.records[record.about].source.event)
         if record.replaces:
             self.successor[record.replaces] = record
-            old = self.records[record.replaces]
+            old = self.last_with_a_value(self.records[record.replaces])
             if old.by != "tool" and old.value and record.value:
                 self.replaced[term_of(old.value)] = old
                 self.touched.update(range(old.source.event, min(record.source.event, old.source.event + 6)))
 
     def change(self, change: Change) -> None:
         record = self.records[change.record]
-        if not may_move(record.kind, record.status, change.status):
+        if not record.accepts(change.status, change.declared):
             raise InputError(
                 f"a {record.kind} that is {record.status} cannot become {change.status} (record {record.id})"
             )
@@ -91,6 +91,12 @@ class Fold:
             return None
         again = (self.said.get((by, term_of(text))) for by in ("customer", "application"))
         return None if any(record and record.status == "current" for record in again) else old
+
+    def last_with_a_value(self, record: Record) -> Record:
+        """The record itself or, if it is a failed lookup, the reading from before the failure."""
+        while not record.value and record.replaces:
+            record = self.records[record.replaces]
+        return record
 
     def newest(self, record: Record) -> Record:
         """The end of the chain of corrections that starts at `record`."""

@@ -32,6 +32,8 @@ def last_from(fold: Fold, key: str, issue: str | None, origin: str | None) -> Re
 def reconcile(fold: Fold, key: str, issue: str | None) -> list[tuple[Record, str]]:
     """The readings whose status must change, each with its new one."""
     sides = [record for record in live(fold, key, issue) if record.status != "unconfirmed"]
+    if not any(record.declared for record in sides):  # a failed lookup does not settle the customer's objection
+        return []
     standing = "current" if all(same(record.value, sides[0].value) for record in sides) else "disputed"
     return [(record, standing) for record in sides if record.status != standing]
 

@@ -107,6 +107,11 @@ class Record:
     case: str | None = None  # the earlier case that it is carried from
     history: list[Change] = field(default_factory=list)  # every status that it has had, the first included
 
+    def accepts(self, status: str, declared: bool) -> bool:
+        """How a call ended is only read from its result, so the application, which may know better, can say once."""
+        corrects_a_call = declared and self.type == "call" and not self.declared and status in ("done", "failed")
+        return corrects_a_call or may_move(self.kind, self.status, status)
+
     def copy(self, case: str | None = None) -> "Record":
         """One that later events do not change. With `case`, as another case that carries it from there sees it."""
         copied = replace(self, history=list(self.history), arguments=self.arguments and dict(self.arguments))
