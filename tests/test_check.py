@@ -250,7 +250,7 @@ def test_an_amount_or_id_from_nowhere(exact, expected):
     case = start(tools={"refund": {"exact": exact}})
     case.add(agent("I will refund $250 on order SO-10424."))  # the agent's own words vouch for nothing
     rounded = case.check("refund", {**REFUND, "amount": 250})
-    assert "amount=250 is found nowhere in the case; the nearest is 249.5" in str(rounded)
+    assert "amount=250 is found nowhere in the case; the nearest is 249.50." in str(rounded)
     assert codes(rounded) == codes(case.check("refund", {**REFUND, "order_id": "SO-10424"})) == expected
 
 

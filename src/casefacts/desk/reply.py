@@ -30,11 +30,6 @@ def check_reply(history: History, known: Known, text: str) -> list[Reason]:
     return list({reason.message: reason for reason in reasons if reason}.values())
 
 
-def as_money(amount: Decimal) -> str:
-    """A known figure has lost its trailing zero, and 249.5 reads as 249.50."""
-    return f"{amount:.2f}" if amount.as_tuple().exponent == -1 else str(amount)
-
-
 def _sums(amounts: list[Decimal]) -> Iterator[Decimal]:
     """What a reply can work out from the known amounts that it shows."""
     yield from (larger - smaller for smaller, larger in combinations(amounts, 2))
@@ -86,7 +81,7 @@ def _flaw(history: History, known: Known, value: Value, text: str, worked_out: s
         if amount in known.figures or amount in worked_out or amount * 100 in known.figures or not amount:
             return None
         if amount == amount.to_integral() and (close := nearest(known.figures, amount)):
-            return Reason("rounded", True, f"{said} is not exact: the case has {as_money(close)}.")
+            return Reason("rounded", True, f"{said} is not exact: the case has {close}.")
     elif not _is_unknown(known, value):
         return None
     return Reason("not_in_case", True, f"{said} is found nowhere in the case.")
