@@ -307,3 +307,37 @@ def test_a_draft_may_not_give_a_reading_that_has_failed_or_changed_since(old, ne
     assert codes(case.check_reply(good)) == []
     case.set_fact("detail", old, source="billing")
     assert codes(case.check_reply(draft)) == []
+
+
+def test_a_second_timeout_is_as_unknown_as_the_first():
+    case = start()
+    reservation = case.check("refund", REFUND, reserve=True).reservation
+    case.add(*tool("refund", REFUND, "Error: the request timed out"))
+    case.close(reservation, "failed")
+    case.add(*tool("refund", REFUND, "Error: the request timed out"))
+    assert codes(case.check("refund", REFUND)) == ["outcome_unknown"]
+
+
+def test_one_approval_cannot_be_reserved_for_two_orders():
+    case = start(tools={"refund": {"needs_approval": True}})
+    case.add(*lookup({"order_id": "SO-20999", "total": "5.00"}))
+    case.commit("one refund", by="Dana", action="refund")
+    assert case.check("refund", REFUND, reserve=True)
+    assert codes(case.check("refund", {"order_id": "SO-20999", "amount": "5.00"}, reserve=True)) == ["no_approval"]
+
+
+def test_a_replaced_count_concerns_only_its_own_argument():
+    case = start()
+    case.set_fact("attempts", 1)
+    case.set_fact("attempts", 2)
+    assert codes(case.check("ship", {"quantity": 1})) == []
+    assert codes(case.check("ship", {"attempts": 1})) == ["superseded"]
+
+
+def test_an_earlier_reading_is_caught_in_any_spelling_and_after_a_failed_lookup():
+    case = start()
+    case.set_fact("due", "249.50")
+    case.correct_fact("due", "229.50")
+    assert codes(case.check("refund", {"amount": 249.5})) == ["superseded"]
+    case.cannot_confirm("due")
+    assert codes(case.check("refund", {"amount": "229.50"})) == ["stale"]

@@ -144,3 +144,19 @@ def test_the_count_of_trimmed_fields_is_no_fact():
     case = casefacts.open(":memory:", profile=casefacts.Profile(tools={"get_order": {"keep": ["total"]}})).case("one")
     case.add(*said("How much?", tool("get_order", {}, {"total": "10.50", "colour": "red"})))
     assert [record.key for record in case.state().records if record.type == "field"] == ["total"]
+
+
+def test_a_timed_out_action_is_not_shown_as_failed_until_the_application_says_so():
+    case = case_of(*said("Refund SO-1042.", tool("refund", {"order_id": "SO-1042"}, "Error: timed out"), "Hm."))
+    assert "timed out, not confirmed, may have taken effect: refund(order_id=SO-1042)" in case.brief()
+    case.close(case.check("refund", {"order_id": "SO-1042"}).reasons[0].evidence, "failed")
+    assert "may have taken effect" not in case.brief()
+    assert case.check("refund", {"order_id": "SO-1042"})
+
+
+def test_a_reversal_for_one_order_outranks_an_earlier_approval_for_the_case():
+    case = case_of(user("Refund SO-1042 or SO-1043."))
+    case.commit("One refund", by="Dana", action="refund")
+    case.revoke(case.commit("Refund", by="Dana", action="refund", issue="SO-1042"), by="Omar", reason="fraud")
+    assert not case.check("refund", {"order_id": "SO-1042"})
+    assert case.check("refund", {"order_id": "SO-1043"})

@@ -5,6 +5,7 @@ from datetime import datetime
 from typing import TYPE_CHECKING, Any, Literal
 
 from casefacts.desk import check as checking
+from casefacts.desk.action import Action
 from casefacts.desk.declare import Declaration, Scalar, limits_of, optional, text_of
 from casefacts.desk.reply import check_reply
 from casefacts.desk.verdict import Verdict
@@ -155,7 +156,7 @@ class Declaring:
         name_of("action", action)
 
         def decide(session: Session) -> Verdict:
-            call = checking.Action.of(session.history, action, arguments)
+            call = Action.of(session.history, action, arguments)
             view = session.view(all_cases=True)
             known = session.live.known.refresh(view.carried())
             verdict = Verdict(
@@ -257,7 +258,7 @@ def _timeouts_under(reservation: Record, history: History) -> list[Record]:
         and history.table(exchange)
         and exchange.timed_out
         and exchange.result_event > reservation.source.event
-        and checking.Action(exchange).is_exactly(reservation.arguments or {})
+        and Action(exchange).is_exactly(reservation.arguments or {})
     ]
 
 

@@ -1,71 +1,23 @@
 """Whether an action may run. What is declared or on record blocks; what is guessed from the dialogue only warns."""
 
-import json
 from collections.abc import Iterator, Mapping
-from decimal import Decimal
 
 from casefacts.desk import lines
-from casefacts.desk.known import Known, nearest
+from casefacts.desk.action import Action
+from casefacts.desk.arguments import check_arguments
+from casefacts.desk.known import Known
 from casefacts.desk.verdict import Reason
 from casefacts.desk.view import View
-from casefacts.errors import InputError, shown
-from casefacts.extract import rows
-from casefacts.extract.exchange import Exchange, read_call
 from casefacts.extract.holds import subject_of
-from casefacts.extract.outcomes import is_rehearsal
-from casefacts.extract.rows import Field
-from casefacts.extract.values import MONEY_WORDS, figure, type_of
 from casefacts.history import History
 from casefacts.language.words import name_parts
 from casefacts.packet.notes import clean
 from casefacts.records import readings
 from casefacts.records.record import Record
-from casefacts.wire.message import Call
-
-
-class Action:
-    """A call that is about to be made, or one that was."""
-
-    def __init__(self, exchange: Exchange) -> None:
-        self.name, self.fields, self.issue = exchange.call.name, exchange.arguments, exchange.issue
-        self.signature, self.rules = exchange.signature, exchange.rules
-        self.reads = exchange.reads and not is_rehearsal(self.fields)  # the tool may ignore a dry_run argument
-        self.arguments: dict[str, str] = {}
-        for item in self.fields:  # a list's order does not make it another call
-            listed = [*filter(None, [self.arguments.get(item.key)]), item.text]
-            self.arguments[item.key] = " & ".join(sorted(" & ".join(listed).split(" & ")))
-
-    @classmethod
-    def of(cls, history: History, name: str, arguments: Mapping[str, object] | str | None) -> "Action":
-        try:
-            text = arguments if isinstance(arguments, str) else json.dumps(dict(arguments or {}), default=str)
-        except (TypeError, ValueError):
-            text = ""
-        if not isinstance(rows.load(text), dict):
-            raise InputError(f"arguments must be a mapping, or the JSON of one, not {shown(arguments)}")
-        return cls(read_call(Call("", name, text, "chat"), 0, history.secrets, history.profile))
-
-    def concerns(self, issue: str | None) -> bool | None:
-        """Whether the call is about this issue. None if that cannot be told, as when it names no issue at all."""
-        if issue is None or any(readings.same(item.text, issue) for item in self.fields):
-            return True
-        return False if self.issue else None
-
-    def within(self, limits: Mapping[str, str] | None) -> bool:
-        return all(readings.same(self.arguments.get(name, ""), value) for name, value in (limits or {}).items())
-
-    def repeats(self, arguments: Mapping[str, str], issue: str | None) -> bool:
-        """Whether an earlier call of the same tool was for the same thing."""
-        if self.rules and self.rules.once_per:
-            return self.within({name: arguments.get(name, "") for name in self.rules.once_per})
-        return bool(self.concerns(issue)) if issue and self.issue else self.is_exactly(arguments)
-
-    def is_exactly(self, arguments: Mapping[str, str]) -> bool:
-        return arguments.keys() == self.arguments.keys() and self.within(arguments)
 
 
 def check(view: View, known: Known, action: Action, now: float, reserving: bool) -> list[Reason]:
-    reasons = list(_arguments(view, known, action))
+    reasons = list(check_arguments(view, known, action))
     if action.reads:
         return reasons
     approval, refusals = _approval(view, action)
@@ -99,8 +51,14 @@ def _approval(view: View, action: Action) -> tuple[Record | None, list[Reason]]:
     ]
     decided = [record for record in decided if action.concerns(record.issue) is not False]
     live = [record for record in decided if record.status == "approved" and action.concerns(record.issue)]
-    if usable := next((record for record in live if action.within(record.arguments)), None):
-        return usable, []
+    for record in decided:  # a later "no" for this very issue outranks an earlier "yes" for the case at large
+        if record.status in ("revoked", "refused") and record.issue:
+            live = [one for one in live if one.issue or one.history[-1].at > record.history[-1].at]
+    if covering := [record for record in live if action.within(record.arguments)]:
+        claims = _claims_on(view, action, covering)
+        if len(claims) < len(covering):
+            return covering[0], []
+        return None, [Reason("no_approval", True, f"The approval is in use by {clean(claims[0].value)}.", claims[0])]
     if live:
         limits = ", ".join(f"{name}={value}" for name, value in (live[-1].arguments or {}).items())
         return None, [Reason("no_approval", True, clean(f"The approval is only for {limits}."), live[-1])]
@@ -119,6 +77,17 @@ def _approval(view: View, action: Action) -> tuple[Record | None, list[Reason]]:
         Reason("revoked", False, f"A tool reported this approval revoked: {clean(record.value)}", record)
         for record in withdrawn
         if action.concerns(record.issue)
+    ]
+
+
+def _claims_on(view: View, action: Action, approvals: list[Record]) -> list[Record]:
+    """Other reserved actions, not yet ended, that will spend one of these approvals."""
+    return [
+        record
+        for history in view.histories()
+        for record, arguments, _ in past_actions(history, action.name)
+        if record.type == "reservation" and record.status == "unknown" and not action.repeats(arguments, record.issue)
+        if any(approval.issue in (None, record.issue) and approval.at <= record.at for approval in approvals)
     ]
 
 
@@ -144,16 +113,14 @@ def _repeats(view: View, action: Action, approval: Record | None, reserving: boo
         return
     found: dict[str, Reason] = {}
     past = [entry for history in view.histories() for entry in past_actions(history, action.name)]
-    settled = [arguments for record, arguments, _ in past if record.type == "reservation" and record.status == "failed"]
     for record, arguments, timed_out in past:
         if not action.repeats(arguments, record.issue):
             continue
         ruled = reserving or record.type == "reservation" or bool(action.rules and action.rules.once_per)
         certain, call = ruled or action.is_exactly(arguments), clean(record.value)
         if record.status == "unknown" or timed_out:
-            if record.type == "reservation" or arguments not in settled:
-                reason = Reason("outcome_unknown", certain, f"{call} was started, and its outcome is unknown.", record)
-                found.setdefault(reason.code, reason)
+            reason = Reason("outcome_unknown", certain, f"{call} was started, and its outcome is unknown.", record)
+            found.setdefault(reason.code, reason)
         elif record.status in ("done", "stated") and not (approval and approval.history[-1].at > record.history[-1].at):
             reason = Reason("already_done", certain, f"{call} was already carried out.", record)
             if certain or reason.code not in found:
@@ -180,45 +147,6 @@ def _freshness(history: History, action: Action, now: float) -> Iterator[Reason]
                 break
         if not sides:
             yield Reason("stale", True, f"{clean(key)} has not been looked up.")
-
-
-def _arguments(view: View, known: Known, action: Action) -> Iterator[Reason]:
-    history, strict = view.history, bool(action.rules and action.rules.exact)
-    for item in action.fields:
-        name = clean(f"{item.key}={item.text}")
-        if item.is_prose or "•" in item.text:
-            continue
-        if old := history.fold.superseded(item.text):
-            new = history.fold.newest(old)
-            if old.issue == old.value or action.concerns(old.issue) is not False:
-                yield Reason("superseded", new.declared, f"{name} was replaced by {clean(new.value)}.", new)
-        elif amount := _amount(item):
-            if amount not in known.figures and amount / 100 not in known.figures:  # an API may want cents
-                close = nearest(known.figures, amount)
-                hint = f"; the nearest is {close}" if close else ""
-                yield Reason("not_in_case", strict, f"{name} is found nowhere in the case{hint}.")
-        elif (item.is_id and any(map(str.isdigit, item.text))) or type_of(item.text) == "email":
-            issues = known.issues_of(item.text)
-            if not issues:
-                yield Reason("not_in_case", strict, f"{name} is found nowhere in the case.")
-            elif (
-                name_parts(item.key)[-1:] in (("id",), ("ids",))  # an address or an email may serve any issue
-                and all(action.concerns(issue) is False for issue in issues)
-                and not readings.same(item.text, action.issue or "")
-            ):
-                yield Reason(
-                    "other_issue", False, f"{name} was seen only with {clean(', '.join(sorted(map(str, issues))))}."
-                )
-
-
-def _amount(item: Field) -> Decimal | None:
-    kind = type_of(item.text)
-    is_amount = kind == "amount" or (kind in ("number", "id") and not MONEY_WORDS.isdisjoint(name_parts(item.key)[-2:]))
-    return (
-        Decimal(figure(item.text))
-        if is_amount and item.text.strip("-$€£")[:1].isdigit() and "id" not in name_parts(item.key)
-        else None
-    )
 
 
 def used_approvals(view: View) -> Iterator[tuple[Record, Record]]:

@@ -14,7 +14,7 @@ from casefacts.records.record import Record
 # How a line is ranked, by how it begins. This decides what is kept, never what is believed.
 _TIERS = (
     (re.compile(rf"{markers.POSSIBLE_HOLD}|customer's (?:standing|deadline)|disputed|approv|- "), Tier.BINDING, 16),
-    (re.compile(r".*\(replaces |hold lifted|done: |outcome unknown"), Tier.SETTLED, 12),
+    (re.compile(r".*\(replaces |hold lifted|done: |outcome unknown|timed out"), Tier.SETTLED, 12),
     (re.compile(r"agent's|customer's|requested|asked|failed|called"), Tier.OTHER, 4),
 )
 
