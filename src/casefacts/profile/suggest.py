@@ -113,9 +113,7 @@ def _section(name: str, tool: _Tool) -> list[str]:
     kept = Counter(path.rpartition(".")[0] for path in wanted)
     # Where the keys are themselves data, as with a product's options, the next result will have others.
     whole = {
-        parent
-        for parent, size in parents.items()
-        if kept[parent] and size > _MANY_KEYS and _keys_vary(tool, parent, kept[parent] / size)
+        parent for parent, size in parents.items() if kept[parent] and size > _MANY_KEYS and _keys_vary(tool, parent)
     }
     keep = sorted({parent or "*" if (parent := path.rpartition(".")[0]) in whole else path for path in wanted if path})
     dropped = sorted(path for path in every if path not in wanted and path.rpartition(".")[0] not in whole)
@@ -130,9 +128,9 @@ def _section(name: str, tool: _Tool) -> list[str]:
     return lines + [f"# owner = {json.dumps(owner)}  # refuses another customer's result"] * bool(owner)
 
 
-def _keys_vary(tool: _Tool, parent: str, share_kept: float) -> bool:
+def _keys_vary(tool: _Tool, parent: str) -> bool:
     counts = [
         count for path, count in tool.seen.items() if path.replace("[]", "").lstrip(".").rpartition(".")[0] == parent
     ]
     named_in_words = sum(" " in path for path in tool.seen) * 3 > len(tool.seen)
-    return named_in_words or (share_kept > 0.5 and 2 * sum(count < tool.results for count in counts) > len(counts))
+    return named_in_words or 2 * sum(2 * count < tool.results for count in counts) > len(counts)
