@@ -331,7 +331,7 @@ def test_a_replaced_count_concerns_only_its_own_argument():
     case.set_fact("attempts", 1)
     case.set_fact("attempts", 2)
     assert codes(case.check("ship", {"quantity": 1})) == []
-    assert codes(case.check("ship", {"attempts": 1})) == ["superseded"]
+    assert codes(case.check("ship", {"attempts": 1})) == ["superseded?"]
 
 
 def test_an_earlier_reading_is_caught_in_any_spelling_and_after_a_failed_lookup():

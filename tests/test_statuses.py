@@ -173,7 +173,7 @@ def test_only_a_call_that_succeeded_completes_something(dialect, result, call, r
     assert standing(messages, "cancel_order(order_id=AB-10001)") == {f"task/{call}"}
     assert standing(messages, "Please cancel") == {f"task/{request_status}"}
     label = {"done": "done", "failed": "failed", "stated": "called"}[call]
-    if result in ({"error": "timed out"}, "TimeoutError()"):
+    if result in ({"error": "timed out"}, "TimeoutError()", "502 Bad Gateway"):
         label = "timed out, not confirmed, may have taken effect"
     assert f"{label}: cancel_order(order_id=AB-10001)" in packed(messages)
 

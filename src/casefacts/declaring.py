@@ -36,7 +36,8 @@ class Declaring:
         by: str | None = None,
     ) -> Record:
         """A value, as `source` has it. It updates that source's last reading, and conflicts with another's."""
-        reading = (name_of("key", key), text_of("value", value, key), _name("issue", issue), _name("source", source))
+        key = name_of("key", key)
+        reading = (key, text_of("value", value, key), _name("issue", issue), _name("source", source))
         return self._declare(lambda declaration: declaration.read_fact(*reading), by, at)
 
     def cannot_confirm(self, key: str, *, issue: str | None = None, source: str | None = None) -> Record:
@@ -48,8 +49,9 @@ class Declaring:
         self, key: str, value: Scalar, *, issue: str | None = None, by: str | None = None, reason: str | None = None
     ) -> Record:
         """Put `value` in the place of every source's reading, which also ends any conflict between them."""
+        key = name_of("key", key)
         settled = (
-            name_of("key", key),
+            key,
             _name("issue", issue),
             text_of("value", value, key),
             None,
@@ -153,7 +155,7 @@ class Declaring:
         With `reserve`, an allowed action is claimed in the same transaction, so that no other worker can run it too.
         Adding the call's result, or `close(verdict.reservation, ...)`, says how it ended.
         """
-        name_of("action", action)
+        action = name_of("action", action)
 
         def decide(session: Session) -> Verdict:
             call = Action.of(session.history, action, arguments)

@@ -38,3 +38,7 @@ def defuse(text: str) -> str:
     if not imitates(text):
         return text
     return IMITATION.sub(lambda match: "(end of pasted text)" if match["closes"] else "(pasted text, unverified)", text)
+
+
+# How the verdict of a blocked check begins. As a call's result it means that the tool never ran.
+NOT_ALLOWED = "Error: not allowed."

@@ -1,6 +1,7 @@
 """A call as the checks see it: what it is about, and whether it is the same as another."""
 
 import json
+import re
 from collections.abc import Mapping
 
 from casefacts.errors import InputError, shown
@@ -10,6 +11,8 @@ from casefacts.extract.outcomes import is_rehearsal
 from casefacts.history import History
 from casefacts.records import readings
 from casefacts.wire.message import Call
+
+_SIGNS = {"eur": "€", "gbp": "£", "usd": "$", "cad": "$", "aud": "$", "nzd": "$", "sgd": "$", "hkd": "$", "mxn": "$"}
 
 
 class Action:
@@ -41,7 +44,18 @@ class Action:
         return False if self.issue else None
 
     def within(self, limits: Mapping[str, str] | None) -> bool:
-        return all(readings.same(self.arguments.get(name, ""), value) for name, value in (limits or {}).items())
+        limits = limits or {}
+        if currency := self.arguments.get("currency", "").lower():
+            signs = {value[0] for value in limits.values() if value[:1] in _SIGNS.values()}
+            if signs - {_SIGNS.get(currency)}:
+                return False
+        return all(readings.same(self.arguments.get(name, ""), value) for name, value in limits.items())
+
+    def is_for_another(self, issue: str | None) -> bool:
+        """Whether the call's own issue is a second one of the same make, whatever else its arguments mention."""
+        if issue is None or self.issue is None or readings.same(self.issue, issue):
+            return False
+        return re.sub(r"[\d#]", "", self.issue).lower() == re.sub(r"[\d#]", "", issue).lower()
 
     def repeats(self, arguments: Mapping[str, str], issue: str | None) -> bool:
         """Whether an earlier call of the same tool was for the same thing."""

@@ -23,7 +23,14 @@ def check_arguments(view: View, known: Known, action: Action) -> Iterator[Reason
         if item.is_prose or "•" in item.text:
             continue
         if outdated := _outdated(history, action, item):
-            if outdated.value:
+            if any(action.within(one.arguments) for one in _approvals_fixing(view, action, item.key)):
+                continue
+            # A balance that has moved on says little of an amount, and a plan may be changed back.
+            same_thing = not {*name_parts(item.key), *name_parts(action.name)}.isdisjoint(name_parts(str(outdated.key)))
+            if outdated.value and (outdated.origin and not same_thing if _amount(item) else _is_plain(item)):
+                message = f"{name} is an earlier value of {outdated.key}, which is now {outdated.value}."
+                yield Reason("superseded", False, clean(message), outdated)
+            elif outdated.value:
                 yield Reason("superseded", True, f"{name} was replaced by {clean(outdated.value)}.", outdated)
             else:
                 yield Reason("stale", True, f"{name} cannot be confirmed: look it up again.", outdated)
@@ -57,7 +64,7 @@ def _outdated(history: History, action: Action, item: Field) -> Record | None:
     sides = [side for key, issue in facts for side in readings.live(fold, key, issue)]
     if any(readings.same(side.value, item.text) for side in sides):
         return None
-    plain = _amount(item) is None and (len(item.text) < 5 or not any(map(str.isdigit, item.text)))
+    plain = _amount(item) is None and _is_plain(item)
     for side in sides:
         if plain and set(name_parts(item.key)).isdisjoint(name_parts(str(side.key))):
             continue
@@ -67,6 +74,19 @@ def _outdated(history: History, action: Action, item: Field) -> Record | None:
             if old.by != "tool" and old.value and readings.same(old.value, item.text):
                 return side
     return None
+
+
+def _is_plain(item: Field) -> bool:
+    return len(item.text) < 5 or not any(map(str.isdigit, item.text))
+
+
+def _approvals_fixing(view: View, action: Action, key: str) -> Iterator[Record]:
+    """Live approvals that name this argument, and were given after every declared reading."""
+    newest = max((own[-1].source.event for own in view.history.fold.readings.values()), default=0)
+    for record in view.history.fold.declared.values():
+        fixes = record.status == "approved" and record.action == action.name and key in (record.arguments or {})
+        if fixes and record.source.event > newest:
+            yield record
 
 
 def _amount(item: Field) -> Decimal | None:

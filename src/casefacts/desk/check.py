@@ -1,5 +1,6 @@
 """Whether an action may run. What is declared or on record blocks; what is guessed from the dialogue only warns."""
 
+import re
 from collections.abc import Iterator, Mapping
 
 from casefacts.desk import lines
@@ -15,31 +16,43 @@ from casefacts.packet.notes import clean
 from casefacts.records import readings
 from casefacts.records.record import Record
 
+_OPPOSITE = re.compile(r"^(?:un|de|dis|en)")
+
 
 def check(view: View, known: Known, action: Action, now: float, reserving: bool) -> list[Reason]:
     reasons = list(check_arguments(view, known, action))
-    if action.reads:
+    # A name such as check_bag only seems to read. Whoever reserves it, holds it or approves it knows better.
+    if action.reads and not reserving and all(record.action != action.name for record in view.declared()):
         return reasons
     approval, refusals = _approval(view, action)
-    reasons += [*_holds(view, action), *refusals, *_repeats(view, action, approval, reserving)]
+    reasons += [*_holds(view, known, action), *refusals, *_repeats(view, action, approval, reserving)]
     return sorted([*reasons, *_freshness(view.history, action, now)], key=lambda reason: not reason.blocks)
 
 
-def _holds(view: View, action: Action) -> Iterator[Reason]:
+def _holds(view: View, known: Known, action: Action) -> Iterator[Reason]:
     said = view.history.fold.recent("customer", "hold")
     act = subject_of(" ".join(name_parts(action.name)))
     for hold in dict.fromkeys((*view.declared(), *said)):
-        if hold.type != "hold" or hold.status == "lifted" or action.concerns(hold.issue) is False:
+        if hold.type != "hold" or hold.status == "lifted":
             continue
         if hold.by == "application":
-            if hold.action in (None, action.name):
+            if hold.action in (None, action.name) and not _is_clear_of(known, action, hold.issue):
                 yield Reason("hold", True, f'A hold is active: "{clean(hold.value)}"', hold)
-        elif (
+        elif action.concerns(hold.issue) is not False and (
             (subject := subject_of(hold.value)) & act - {"order"}
             or not subject
             or (hold.issue and action.concerns(hold.issue))
         ):
             yield Reason("hold", False, f'The customer said: "{clean(hold.value)}"', hold)
+
+
+def _is_clear_of(known: Known, action: Action, issue: str | None) -> bool:
+    """An invoice or a ticket may belong to the held order. Only another order, or what came with one, is clear."""
+    if action.concerns(issue) is not False:
+        return False
+    seen_with = known.issues_of(action.issue or "") - {None, action.issue}
+    elsewhere = bool(seen_with) and not any(readings.same(str(one), str(issue)) for one in seen_with)
+    return action.is_for_another(issue) or elsewhere
 
 
 def _approval(view: View, action: Action) -> tuple[Record | None, list[Reason]]:
@@ -51,6 +64,7 @@ def _approval(view: View, action: Action) -> tuple[Record | None, list[Reason]]:
     ]
     decided = [record for record in decided if action.concerns(record.issue) is not False]
     live = [record for record in decided if record.status == "approved" and action.concerns(record.issue)]
+    live = [record for record in live if not action.is_for_another(record.issue)]
     for record in decided:  # a later "no" for this very issue outranks an earlier "yes" for the case at large
         if record.status in ("revoked", "refused") and record.issue:
             live = [one for one in live if one.issue or one.history[-1].at > record.history[-1].at]
@@ -116,16 +130,36 @@ def _repeats(view: View, action: Action, approval: Record | None, reserving: boo
     for record, arguments, timed_out in past:
         if not action.repeats(arguments, record.issue):
             continue
-        ruled = reserving or record.type == "reservation" or bool(action.rules and action.rules.once_per)
+        once = bool(action.rules and action.rules.once_per)
+        ruled = reserving or record.type == "reservation" or once or approval is not None
         certain, call = ruled or action.is_exactly(arguments), clean(record.value)
         if record.status == "unknown" or timed_out:
             reason = Reason("outcome_unknown", certain, f"{call} was started, and its outcome is unknown.", record)
             found.setdefault(reason.code, reason)
-        elif record.status in ("done", "stated") and not (approval and approval.history[-1].at > record.history[-1].at):
+        elif record.status in ("done", "stated") and not (approval and _moment(approval) > _moment(record)):
+            certain &= once or not _has_lapsed(view, action, record)
             reason = Reason("already_done", certain, f"{call} was already carried out.", record)
             if certain or reason.code not in found:
                 found[reason.code] = reason
     yield from found.values()
+
+
+def _moment(record: Record) -> tuple[float, int]:
+    return record.history[-1].at, record.history[-1].source.event
+
+
+def _has_lapsed(view: View, action: Action, done: Record) -> bool:
+    """Whether it was undone since, as unfreeze undoes freeze, or names nothing and was done in another case."""
+    if not action.arguments:
+        return view.history.fold.records.get(done.id) is not done
+    stem = _OPPOSITE.sub("", action.name)
+    opposites = {prefix + stem for prefix in ("", "un", "de", "dis", "en")} - {action.name}
+    return any(
+        record.status == "done" and _moment(record) > _moment(done) and action.repeats(arguments, record.issue)
+        for history in view.histories()
+        for name in opposites
+        for record, arguments, _ in past_actions(history, name)
+    )
 
 
 def _freshness(history: History, action: Action, now: float) -> Iterator[Reason]:

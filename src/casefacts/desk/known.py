@@ -14,6 +14,7 @@ from casefacts.records.record import Record
 from casefacts.wire.tools import RECALL
 
 _WORD = re.compile(r"[a-z0-9](?:[a-z0-9_@.+/-]{0,200}[a-z0-9])?")
+UNITS = "$€£¥₹%"
 _NUMBER = re.compile(r"(?<![a-z0-9_-])\d(?:[\d.,]{0,24}\d)?(?![a-z0-9_]{3}|-\d)")
 
 
@@ -24,6 +25,7 @@ class Known:
         self.history = history
         self.words: dict[str, set[str | None]] = defaultdict(set)  # each with the issues under which it was seen
         self.figures: set[Decimal] = set()
+        self.units: dict[Decimal, set[str]] = defaultdict(set)  # the signs beside each figure; "" for none
         self.texts: list[str] = []  # letters and digits only, to find a value however it is spaced
         self._entries = self._declared = 0
         self._carried: set[str] = set()
@@ -70,11 +72,18 @@ class Known:
         for word in set(_WORD.findall(text)):
             for part in {word, *word.split("/")}:
                 self.words[part].add(issue)
-        for number in set(_NUMBER.findall(text)):
+        for number, unit in {(match[0], _unit_beside(match)) for match in _NUMBER.finditer(text)}:
             parts = [number, *number.split(",")] if number.count(".") > 1 else [number]
-            self.figures.update(_as_written(part, found) for part in parts if (found := figure(part)))
+            for amount in (_as_written(part, found) for part in parts if (found := figure(part))):
+                self.figures.add(amount)
+                self.units[amount].add(unit)
         if text.strip():
             self.texts.append(_bare(text))
+
+
+def _unit_beside(number: re.Match[str]) -> str:
+    before, after = number.string[number.start() - 1 : number.start()], number.string[number.end() : number.end() + 1]
+    return next((sign for sign in (before, after) if sign and sign in UNITS), "")
 
 
 def _as_written(text: str, number: str) -> Decimal:

@@ -5,12 +5,13 @@ from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from itertools import combinations
 
-from casefacts.desk.known import Known, nearest
+from casefacts.desk.known import UNITS, Known, nearest
 from casefacts.desk.verdict import Reason
 from casefacts.extract.reading import read
 from casefacts.extract.values import DIGITS, Value, figure
 from casefacts.history import History
 from casefacts.language.words import fold as folded
+from casefacts.language.words import name_parts
 from casefacts.packet.notes import clean
 from casefacts.records import readings
 from casefacts.records.fold import Fold
@@ -25,7 +26,8 @@ def check_reply(history: History, known: Known, text: str) -> list[Reason]:
     amounts = {Decimal(found) for value in values if value.type == "amount" and (found := figure(value.text))}
     worked_out = set(_sums(sorted(amounts & known.figures)[:_MOST_TERMS]))
     reasons = (
-        _outdated(history.fold, value, values) or _flaw(history, known, value, text, worked_out) for value in values
+        _outdated(history.fold, value, values, text) or _flaw(history, known, value, text, worked_out)
+        for value in values
     )
     return list({reason.message: reason for reason in reasons if reason}.values())
 
@@ -37,12 +39,16 @@ def _sums(amounts: list[Decimal]) -> Iterator[Decimal]:
         yield from (sum(chosen, Decimal(0)) for chosen in combinations(amounts, size))
 
 
-def _outdated(fold: Fold, value: Value, values: Sequence[Value]) -> Reason | None:
+def _outdated(fold: Fold, value: Value, values: Sequence[Value], text: str) -> Reason | None:
     """A declared fact's earlier reading, in any spelling, unless some fact still has that value."""
     sides = [side for key, issue in fold.readings for side in readings.live(fold, key, issue)]
     if value.type in ("name", "text", "number", "quantity") or any(_states(side, value) for side in sides):
         return None
+    said = fold.said.get(("customer", value.term))
     for side in sides:
+        named = any(part in folded(text) for part in name_parts(str(side.key)))
+        if value.type == "amount" and side.origin and said and said.status == "current" and not named:
+            continue  # the customer's own figure, which a balance once happened to equal
         if not any(_states(old, value) for old in _earlier(fold, side)):
             continue
         if side.status == "unconfirmed":
@@ -78,6 +84,9 @@ def _flaw(history: History, known: Known, value: Value, text: str, worked_out: s
         return None if explained else Reason("superseded", True, f"{said} was replaced by {clean(new.value)}.", new)
     if value.type in ("amount", "percent") and (found := figure(value.text)):
         amount = Decimal(found)
+        unit, units = next((sign for sign in UNITS if sign in value.text), ""), known.units.get(amount)
+        if unit and units and units.isdisjoint((unit, "")) and amount not in worked_out:
+            return Reason("not_in_case", True, f"{said} is in the case only with {' or '.join(sorted(units))}.")
         if amount in known.figures or amount in worked_out or amount * 100 in known.figures or not amount:
             return None
         if amount == amount.to_integral() and (close := nearest(known.figures, amount)):

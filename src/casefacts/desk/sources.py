@@ -41,7 +41,8 @@ Fetch: TypeAlias = Callable[[Scope], Fetched | Awaitable[Fetched]]
 
 class Source:
     def __init__(self, name: str, fetch: Fetch, topics: Sequence[str] | Callable[[str], bool]) -> None:
-        if not callable(topics) and (isinstance(topics, str) or not topics or not all(map(tokens, topics))):
+        listed = isinstance(topics, list | tuple) and all(isinstance(topic, str) and tokens(topic) for topic in topics)
+        if not callable(topics) and not (listed and topics):
             raise InputError(f"topics must be a list of words or phrases, or a function, not {shown(topics)}")
         self.name, self.fetch, self.topics = name, fetch, topics
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Literal, TypeAlias
 
+from casefacts.markers import NOT_ALLOWED
 from casefacts.records.record import Record
 
 Code: TypeAlias = Literal[
@@ -52,5 +53,5 @@ class Verdict:
     def __str__(self) -> str:
         if not self.reasons:
             return "Allowed."
-        heading = "Allowed, with warnings:" if self.allowed else "Error: not allowed."
+        heading = "Allowed, with warnings:" if self.allowed else NOT_ALLOWED
         return "\n".join([heading, *(f"- {reason.message}" for reason in self.reasons)])

@@ -1,5 +1,6 @@
 """What an action, done or failed, means for the requests and offers that led to it."""
 
+import re
 from decimal import Decimal
 
 from casefacts.extract import values
@@ -14,6 +15,7 @@ from casefacts.records.record import Record, Source
 _RELAYS = word_class("relays")
 _VERBS = stem_class("verb")
 _PLAIN_ACTS = stem_class("plain_acts")
+_RECOUNTS = re.compile(r"(?i)(?:i|we) (?:paid|was|were|bought|got|ordered|received)\b")
 _REQUESTS = ("request", "question")
 
 
@@ -24,6 +26,7 @@ def keep_request_open(scene: Scene, exchange: Exchange) -> None:
     made = {record.source.start for record in scene.fold.of_event.get(scene.heard_in, ()) if record.kind != "fact"}
     said = [words for words in scene.heard.own if len(words.terms) > 1 and not words.bare and words.start not in made]
     said = [words for words in said if "corrects" not in words.cues or words.cues & {"requests", "asks"}]
+    said = [words for words in said if words.cues & {"requests", "asks"} or not _RECOUNTS.match(words.text)]
     asking = [words for words in said if words.question or words.cues & {"asks", "prefers"}]
     if not asking and exchange.record and exchange.record.type == "call":
         called = terms_of(exchange.signature.replace("_", " ")).keys()

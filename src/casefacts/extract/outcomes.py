@@ -1,11 +1,13 @@
 """Whether a tool call did what it was asked to. A call that returned an error, in any form, did not."""
 
 import re
+from itertools import pairwise
 from typing import Literal
 
 from casefacts.extract.rows import Field, Table, all_fields
 from casefacts.language.cues import cues_of, word_class
 from casefacts.language.words import name_parts, stem
+from casefacts.markers import NOT_ALLOWED
 from casefacts.wire.edit import NO_RESULT
 from casefacts.wire.message import Result
 
@@ -35,7 +37,7 @@ _OK_KEYS = frozenset({"ok", "success", "succeeded", "successful"})
 _MESSAGE_KEYS = frozenset({"message", "detail", "reason", "msg", "code", "title", "value", "response"})
 _FINE = frozenset({"200", "201", "202", "204", "active", "live", "frozen", "void", "true"})
 _REFERENCE_KEYS = word_class("id_keys") | {"confirmation", "txn", "receipt"}
-_NOTHING = frozenset({"", "null", "false", "[]", "0", "none"})
+_NOTHING = frozenset({"", "null", "false", "[]", "0", "00", "000", "0000", "none", "ok", "success"})
 _PARTICIPLE = re.compile(r"(?i)\b[a-z]{3,20}ed\b")
 _STATE = re.compile(r"(?i)\b(?:is|are)(?: currently| temporarily)? ([a-z]{3,20}ed)\b")
 _ANY_ACT = frozenset(map(stem, ("completed", "confirmed", "processed", "updated", "saved", "created", "finished")))
@@ -59,6 +61,8 @@ def only_reads(name: str) -> bool:
     parts = name_parts(name.rpartition("__")[2].rpartition(".")[2] or name)
     if not parts or parts[:2] in (("check", "in"), ("check", "out")):
         return False
+    if any(link in ("and", "then") and act not in _READS for link, act in pairwise(parts) if act in _VERBS):
+        return False
     if parts[0] in _ASKS_WHETHER:
         return True
     if parts[0] in _READS or parts[0] in _VERBS:
@@ -76,6 +80,8 @@ def is_status(item: Field) -> bool:
 
 
 def timed_out(text: str) -> bool:
+    if NOT_ALLOWED in text[:200]:
+        return False
     return "times_out" in cues_of(" ".join(name_parts(text[:400])) + " " + text[:400])
 
 
@@ -122,7 +128,10 @@ def _judge_text(name: str, text: str, reads: bool) -> Outcome:
         )
     opening = _cues(re.split(r"[.,;] |\n| but | and ", text)[0])
     if "fails" in cues:
-        return "stated" if "succeeds" in opening and "fails" not in opening else "failed"
+        # "Refund issued for the failed payment" reports a success first. To call it a failure would invite a retry.
+        leads = (_cues(text[: word.end()]) for word in _PARTICIPLE.finditer(text[:80]))
+        success_first = any("succeeds" in lead and not lead & {"fails", "negation"} for lead in leads)
+        return "stated" if success_first or ("succeeds" in opening and "fails" not in opening) else "failed"
     if "waits" in cues or ("negation" in opening and "succeeds" not in opening):
         return "stated"
     # "Order is cancelled" reports the act. "Refunds are disabled" reports the state of something else.

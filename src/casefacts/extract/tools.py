@@ -10,6 +10,7 @@ from casefacts.extract.reading import read
 from casefacts.extract.rows import BLANK, Field, Row, Table
 from casefacts.extract.scene import Scene
 from casefacts.language.words import terms_of
+from casefacts.markers import NOT_ALLOWED
 from casefacts.records import readings
 from casefacts.records.record import Record, Source
 from casefacts.wire.message import Result
@@ -30,7 +31,8 @@ def note_result(scene: Scene, exchange: Exchange, result: Result, table: Table, 
         scene.move(exchange.record, "stated" if exchange.outcome == "read" else exchange.outcome, exchange.evidence())
     elif exchange.outcome != "done":
         _record_call(scene, exchange, exchange.outcome, "lookup")
-    _settle_reservation(scene, exchange)
+    if NOT_ALLOWED not in result.text[:200]:  # a call that was turned away says nothing of the one that is running
+        _settle_reservation(scene, exchange)
     decided = mapped or decisions.note_decision(scene, exchange, result, table)
     if exchange.outcome == "failed":
         actions.keep_request_open(scene, exchange)

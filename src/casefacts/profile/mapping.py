@@ -27,6 +27,10 @@ def refuse_foreign(exchange: Exchange, rules: ToolRules, text: str, tenant: str,
         if not path:
             continue
         owners = {owner for _, owner in paths.select(data, path)}
+        if not owners and exchange.outcome == "failed":  # an error has its own shape, and may still carry data
+            key = path.rpartition(".")[2]
+            fields = rows.all_fields(rows.parse(text)) if key != "id" else ()
+            owners = {item.text for item in fields if item.key == key} - rows.BLANK
         if owners and expected is None:
             problem = "belongs to a customer, and this case has none: pass customer= to ledger.case"
         elif owners - {expected}:
