@@ -11,7 +11,7 @@ from casefacts.desk import lines, sources
 from casefacts.desk.declare import text_of
 from casefacts.desk.sources import Document, Scope, Source
 from casefacts.errors import InputError, ScopeError, shown
-from casefacts.options import DEFAULT_BUDGET, in_thread, name_of, order_for, seconds_of
+from casefacts.options import DEFAULT_BUDGET, in_thread, optional_name, order_for, seconds_of
 from casefacts.packet.prompt import Layout, Order
 from casefacts.packet.report import Packet, report
 from casefacts.records.events import Event
@@ -55,7 +55,7 @@ class Case(Declaring):
         if channel == "representative" and author is None:
             raise InputError("a representative's message needs author=, their name")
         arrived = arrivals(messages)
-        key, by = (None if value is None else name_of(name, value) for name, value in (("id", id), ("author", author)))
+        key, by = optional_name("id", id), optional_name("author", author)
         when = None if at is None else seconds_of(at)
 
         def decide(session: Session) -> list[int]:

@@ -11,7 +11,7 @@ from casefacts.desk.reply import check_reply
 from casefacts.desk.verdict import Verdict
 from casefacts.errors import InputError, shown
 from casefacts.history import History
-from casefacts.options import in_thread, name_of, seconds_of
+from casefacts.options import in_thread, name_of, optional_name, seconds_of
 from casefacts.records.record import Kind, Record
 from casefacts.session import Session
 
@@ -37,12 +37,12 @@ class Declaring:
     ) -> Record:
         """A value, as `source` has it. It updates that source's last reading, and conflicts with another's."""
         key = name_of("key", key)
-        reading = (key, text_of("value", value, key), _name("issue", issue), _name("source", source))
+        reading = (key, text_of("value", value, key), optional_name("issue", issue), optional_name("source", source))
         return self._declare(lambda declaration: declaration.read_fact(*reading), by, at)
 
     def cannot_confirm(self, key: str, *, issue: str | None = None, source: str | None = None) -> Record:
         """A lookup has failed. The packet says so, and no longer gives the old value of `source`, or of any source."""
-        lookup = (name_of("key", key), _name("issue", issue), _name("source", source))
+        lookup = (name_of("key", key), optional_name("issue", issue), optional_name("source", source))
         return self._declare(lambda declaration: declaration.fail_lookup(*lookup))
 
     def correct_fact(
@@ -52,7 +52,7 @@ class Declaring:
         key = name_of("key", key)
         settled = (
             key,
-            _name("issue", issue),
+            optional_name("issue", issue),
             text_of("value", value, key),
             None,
             optional("reason", reason),
@@ -65,7 +65,7 @@ class Declaring:
         """End a conflict in favor of one source, which may be "customer"."""
         settled = (
             name_of("key", key),
-            _name("issue", issue),
+            optional_name("issue", issue),
             None,
             name_of("source", source),
             optional("reason", reason),
@@ -76,7 +76,9 @@ class Declaring:
         self, reason: str, *, action: str | None = None, issue: str | None = None, by: str | None = None
     ) -> Record:
         """Block one action, or with none named every action that changes something, until the hold is lifted."""
-        return self._new("constraint", "active", "hold", reason, by, action=_name("action", action), issue=issue)
+        return self._new(
+            "constraint", "active", "hold", reason, by, action=optional_name("action", action), issue=issue
+        )
 
     def lift_hold(self, hold: Record | str, *, by: str | None = None, reason: str | None = None) -> Record:
         """Lift a hold, the customer's own included."""
@@ -123,9 +125,9 @@ class Declaring:
         if arguments and not action:
             raise InputError("arguments needs action=, the tool that they are for")
         profile = self._ledger.profile
-        policy = _name("policy", policy) or (profile.policy if profile else None)
+        policy = optional_name("policy", policy) or (profile.policy if profile else None)
         fields = {
-            "action": _name("action", action),
+            "action": optional_name("action", action),
             "arguments": limits_of(arguments),
             "evidence": optional("evidence", evidence),
         }
@@ -204,7 +206,7 @@ class Declaring:
     def _declare(
         self, declare: Callable[[Declaration], Record], by: str | None = None, at: datetime | None = None
     ) -> Record:
-        author, when = _name("by", by), None if at is None else seconds_of(at)
+        author, when = optional_name("by", by), None if at is None else seconds_of(at)
 
         def decide(session: Session) -> Record:
             with session.declaring(author, when) as declaration:
@@ -216,14 +218,14 @@ class Declaring:
     def _new(
         self, kind: Kind, status: str, type: str, text: str, by: str | None, at: datetime | None = None, **fields: Any
     ) -> Record:
-        value, fields["issue"] = text_of(f"the {type}", text), _name("issue", fields["issue"])
+        value, fields["issue"] = text_of(f"the {type}", text), optional_name("issue", fields["issue"])
         return self._declare(lambda declaration: declaration.add(kind, status, type, value, **fields), by, at)
 
     def _move(self, record: Record | str, kind: Kind, status: str, by: str | None, reason: str | None) -> Record:
         if not isinstance(record, Record | str):
             raise InputError(f"expected a record or its id, not {shown(record)}")
         case, _, record_id = (record if isinstance(record, str) else record.id).rpartition("/")
-        author, why = _name("by", by), optional("reason", reason)
+        author, why = optional_name("by", by), optional("reason", reason)
 
         def decide(session: Session) -> Record:
             with session.declaring(author, case=case) as declaration:
@@ -256,13 +258,8 @@ def _timeouts_under(reservation: Record, history: History) -> list[Record]:
         exchange.record
         for exchange in history.calls_of(str(reservation.action))
         if exchange.record
-        and not exchange.record.declared
         and history.table(exchange)
-        and exchange.timed_out
+        and exchange.unsettled
         and exchange.result_event > reservation.source.event
         and Action(exchange).is_exactly(reservation.arguments or {})
     ]
-
-
-def _name(what: str, value: object) -> str | None:
-    return None if value is None else name_of(what, value)

@@ -161,4 +161,4 @@ def _value(finding: Finding) -> str:
 
 
 def _safe(text: str) -> str:
-    return clean(secrets.hide(text, secrets.find(text)))
+    return clean(secrets.hide_all(text))

@@ -67,6 +67,10 @@ def name_of(what: str, value: object) -> str:
     return text
 
 
+def optional_name(what: str, value: object) -> str | None:
+    return None if value is None else name_of(what, value)
+
+
 def seconds_of(at: object, what: str = "at") -> float:
     if not isinstance(at, datetime) or at.utcoffset() is None:
         raise InputError(f"{what} must be a datetime with a time zone, such as datetime.now(UTC), not {shown(at)}")

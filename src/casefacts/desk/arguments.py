@@ -8,6 +8,7 @@ from casefacts.desk.known import Known, nearest
 from casefacts.desk.verdict import Reason
 from casefacts.desk.view import View
 from casefacts.extract.rows import Field
+from casefacts.extract.secrets import HIDDEN
 from casefacts.extract.values import MONEY_WORDS, figure, type_of
 from casefacts.history import History
 from casefacts.language.words import name_parts
@@ -20,7 +21,7 @@ def check_arguments(view: View, known: Known, action: Action) -> Iterator[Reason
     history, strict = view.history, bool(action.rules and action.rules.exact)
     for item in action.fields:
         name = clean(f"{item.key}={item.text}")
-        if item.is_prose or "•" in item.text:
+        if item.is_prose or HIDDEN in item.text:
             continue
         if outdated := _outdated(history, action, item):
             if any(action.within(one.arguments) for one in _approvals_fixing(view, action, item.key)):
@@ -68,11 +69,8 @@ def _outdated(history: History, action: Action, item: Field) -> Record | None:
     for side in sides:
         if plain and set(name_parts(item.key)).isdisjoint(name_parts(str(side.key))):
             continue
-        old = side
-        while old.replaces:
-            old = fold.records[old.replaces]
-            if old.by != "tool" and old.value and readings.same(old.value, item.text):
-                return side
+        if any(old.by != "tool" and old.value and readings.same(old.value, item.text) for old in fold.earlier(side)):
+            return side
     return None
 
 

@@ -119,18 +119,18 @@ def past_actions(history: History, name: str, since: int = 0) -> Iterator[tuple[
         history.table(exchange)
         # The call that is being checked is usually in the case already, waiting for its result.
         if exchange.record and not history.thread.awaits(exchange.call.id):
-            yield exchange.record, Action(exchange).arguments, exchange.timed_out and not exchange.record.declared
+            yield exchange.record, Action(exchange).arguments, exchange.unsettled
 
 
 def _repeats(view: View, action: Action, approval: Record | None, reserving: bool) -> Iterator[Reason]:
     if action.rules and action.rules.repeatable:
         return
     found: dict[str, Reason] = {}
+    once = bool(action.rules and action.rules.once_per)
     past = [entry for history in view.histories() for entry in past_actions(history, action.name)]
     for record, arguments, timed_out in past:
         if not action.repeats(arguments, record.issue):
             continue
-        once = bool(action.rules and action.rules.once_per)
         ruled = reserving or record.type == "reservation" or once or approval is not None
         certain, call = ruled or action.is_exactly(arguments), clean(record.value)
         if record.status == "unknown" or timed_out:

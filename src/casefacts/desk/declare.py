@@ -50,12 +50,12 @@ class Declaration:
         self.changes.append(change)
         self.fold.change(change)
 
-    def find(self, record_id: str, *kinds: Kind) -> Record:
+    def find(self, record_id: str, kind: Kind) -> Record:
         record = self.fold.records.get(record_id)
         if record is None:
             raise InputError(f"this case has no record {shown(record_id)}")
-        if record.kind not in kinds:
-            raise InputError(f"record {record_id} is a {record.kind}, not a {' or '.join(kinds)}")
+        if record.kind != kind:
+            raise InputError(f"record {record_id} is a {record.kind}, not a {kind}")
         return record
 
     def read_fact(self, key: str, value: str | None, issue: str | None, origin: str | None) -> Record:

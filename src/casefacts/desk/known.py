@@ -24,8 +24,7 @@ class Known:
     def __init__(self, history: History) -> None:
         self.history = history
         self.words: dict[str, set[str | None]] = defaultdict(set)  # each with the issues under which it was seen
-        self.figures: set[Decimal] = set()
-        self.units: dict[Decimal, set[str]] = defaultdict(set)  # the signs beside each figure; "" for none
+        self.figures: dict[Decimal, set[str]] = defaultdict(set)  # each with the signs beside it; "" for none
         self.texts: list[str] = []  # letters and digits only, to find a value however it is spaced
         self._entries = self._declared = 0
         self._carried: set[str] = set()
@@ -75,8 +74,7 @@ class Known:
         for number, unit in {(match[0], _unit_beside(match)) for match in _NUMBER.finditer(text)}:
             parts = [number, *number.split(",")] if number.count(".") > 1 else [number]
             for amount in (_as_written(part, found) for part in parts if (found := figure(part))):
-                self.figures.add(amount)
-                self.units[amount].add(unit)
+                self.figures[amount].add(unit)
         if text.strip():
             self.texts.append(_bare(text))
 
@@ -96,7 +94,7 @@ def _bare(text: str) -> str:
     return re.sub(r"[\W_]+", "", text)
 
 
-def nearest(figures: set[Decimal], amount: Decimal) -> Decimal | None:
+def nearest(figures: Iterable[Decimal], amount: Decimal) -> Decimal | None:
     """The known figure that `amount` could be a rounding of."""
     reach = max(Decimal(1), amount / 20)
     low, high = amount - reach, amount + reach

@@ -10,7 +10,7 @@ from casefacts.packet.updates import CANNOT_CONFIRM
 from casefacts.records import readings
 from casefacts.records.record import Change, Record
 
-_TASKS = {"question": "question", "reservation": "action"}
+_TASKS = {"question": "question"}
 _OUTCOMES = {"unknown": "started, outcome unknown, do not repeat", "done": "done", "failed": "failed"}
 _CONSTRAINTS = {"instruction": "standing instruction"}
 _REVERSALS = 3  # the newest are as binding as a live approval, since the customer may still be counting on them

@@ -24,7 +24,7 @@ _MOST_TERMS = 12
 def check_reply(history: History, known: Known, text: str) -> list[Reason]:
     values = [value for sentence in read(text, known_secrets=history.secrets).sentences for value in sentence.values]
     amounts = {Decimal(found) for value in values if value.type == "amount" and (found := figure(value.text))}
-    worked_out = set(_sums(sorted(amounts & known.figures)[:_MOST_TERMS]))
+    worked_out = set(_sums(sorted(amounts & known.figures.keys())[:_MOST_TERMS]))
     reasons = (
         _outdated(history.fold, value, values, text) or _flaw(history, known, value, text, worked_out)
         for value in values
@@ -41,15 +41,17 @@ def _sums(amounts: list[Decimal]) -> Iterator[Decimal]:
 
 def _outdated(fold: Fold, value: Value, values: Sequence[Value], text: str) -> Reason | None:
     """A declared fact's earlier reading, in any spelling, unless some fact still has that value."""
+    if value.type in ("name", "text", "number", "quantity"):
+        return None
     sides = [side for key, issue in fold.readings for side in readings.live(fold, key, issue)]
-    if value.type in ("name", "text", "number", "quantity") or any(_states(side, value) for side in sides):
+    if any(_states(side, value) for side in sides):
         return None
     said = fold.said.get(("customer", value.term))
     for side in sides:
         named = any(part in folded(text) for part in name_parts(str(side.key)))
         if value.type == "amount" and side.origin and said and said.status == "current" and not named:
             continue  # the customer's own figure, which a balance once happened to equal
-        if not any(_states(old, value) for old in _earlier(fold, side)):
+        if not any(_states(old, value) for old in fold.earlier(side)):
             continue
         if side.status == "unconfirmed":
             return Reason(
@@ -58,12 +60,6 @@ def _outdated(fold: Fold, value: Value, values: Sequence[Value], text: str) -> R
         if not any(_states(side, other) for other in values):
             return Reason("superseded", True, clean(f"{value.text} was replaced by {side.value}."), side)
     return None
-
-
-def _earlier(fold: Fold, record: Record) -> Iterator[Record]:
-    while record.replaces:
-        record = fold.records[record.replaces]
-        yield record
 
 
 def _states(record: Record, value: Value) -> bool:
@@ -84,7 +80,7 @@ def _flaw(history: History, known: Known, value: Value, text: str, worked_out: s
         return None if explained else Reason("superseded", True, f"{said} was replaced by {clean(new.value)}.", new)
     if value.type in ("amount", "percent") and (found := figure(value.text)):
         amount = Decimal(found)
-        unit, units = next((sign for sign in UNITS if sign in value.text), ""), known.units.get(amount)
+        unit, units = next((sign for sign in UNITS if sign in value.text), ""), known.figures.get(amount)
         if unit and units and units.isdisjoint((unit, "")) and amount not in worked_out:
             return Reason("not_in_case", True, f"{said} is in the case only with {' or '.join(sorted(units))}.")
         if amount in known.figures or amount in worked_out or amount * 100 in known.figures or not amount:

@@ -76,7 +76,7 @@ def admit(fetched: object, scope: Scope) -> Document:
         if owner is not None and str(owner) != getattr(scope, whose):
             raise ScopeError(f"it belongs to another {whose}")
     if isinstance(content, str) and not table.structured:
-        text = secrets.hide(content, secrets.find(content))
+        text = secrets.hide_all(content)
     else:
         text = "; ".join(
             f"{row.name}: {fields.join(row.fields)}".removeprefix(": ") for row in table.rows if row.fields

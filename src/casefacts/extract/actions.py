@@ -25,8 +25,11 @@ def keep_request_open(scene: Scene, exchange: Exchange) -> None:
         return
     made = {record.source.start for record in scene.fold.of_event.get(scene.heard_in, ()) if record.kind != "fact"}
     said = [words for words in scene.heard.own if len(words.terms) > 1 and not words.bare and words.start not in made]
-    said = [words for words in said if "corrects" not in words.cues or words.cues & {"requests", "asks"}]
-    said = [words for words in said if words.cues & {"requests", "asks"} or not _RECOUNTS.match(words.text)]
+    said = [
+        words
+        for words in said
+        if words.cues & {"requests", "asks"} or not ("corrects" in words.cues or _RECOUNTS.match(words.text))
+    ]
     asking = [words for words in said if words.question or words.cues & {"asks", "prefers"}]
     if not asking and exchange.record and exchange.record.type == "call":
         called = terms_of(exchange.signature.replace("_", " ")).keys()

@@ -1,6 +1,7 @@
 """A customer who contradicts a declared value. The declared one is never overwritten: the two become a dispute."""
 
 from casefacts.extract import values
+from casefacts.extract.corrections import SINGULAR
 from casefacts.extract.reading import Sentence
 from casefacts.extract.scene import Scene, apart
 from casefacts.extract.values import Value
@@ -23,9 +24,9 @@ def contradicted(scene: Scene, value: Value, sentence: Sentence, issue: str | No
     named = [
         record for record, _ in alike if terms_of(str(record.key).replace("_", " ")).keys() & sentence.terms.keys()
     ]
-    named = named if objects or value.named or value.type in ("address", "email", "phone", "amount") else []
+    named = named if objects or value.named or value.type in (*SINGULAR, "amount") else []
     quoted = [record for record, own in alike if objects and own.text in heard]
-    singular = [record for record, _ in alike if objects and value.type in ("address", "email", "phone")]
+    singular = [record for record, _ in alike if objects and value.type in SINGULAR]
     candidates = next(filter(None, (named, quoted, singular)), [])
     return candidates[0] if len({(record.key, record.issue) for record in candidates}) == 1 else None
 

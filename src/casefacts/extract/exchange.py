@@ -41,6 +41,11 @@ class Exchange:
         """Whether the call changes something, or may have."""
         return self.record is not None and self.record.type == "call" and self.outcome != "read"
 
+    @property
+    def unsettled(self) -> bool:
+        """Whether it timed out, and the application has not yet said how it ended."""
+        return self.timed_out and self.record is not None and not self.record.declared
+
     def evidence(self, item: Field | None = None) -> Source:
         """The result, or one field of it."""
         if item is None:

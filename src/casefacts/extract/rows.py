@@ -81,7 +81,7 @@ def parse(text: str, known_secrets: Iterable[str] = ()) -> Table:
     if table.structured:
         _Walk(table, known_secrets).into(top, data, "", "$", "", 0)
     else:
-        _read_text(table, secrets.hide(text, secrets.find(text, known=known_secrets)))
+        _read_text(table, secrets.hide_all(text, known_secrets))
     return table
 
 
@@ -116,11 +116,8 @@ def _read_text(table: Table, text: str) -> None:
         if any(start <= line.start() < end for start, end in quoted):
             table.rows.append(Row("", top, True, [Field("", body, start=line.start(), quoted=True)]))
             continue
-        cells = (
-            list(_CELL[_separator(body)].finditer(text, line.start(), line.start() + len(body)))
-            if _separator(body)
-            else []
-        )
+        mark = _separator(body)
+        cells = list(_CELL[mark].finditer(text, line.start(), line.start() + len(body))) if mark else []
         pairs = list(_PAIR.finditer(text, line.start(), line.start() + len(body))) if body.count("=") > 2 else []
         if columns and len(cells) == len(columns):
             if body.strip("|-:+= "):
@@ -131,7 +128,7 @@ def _read_text(table: Table, text: str) -> None:
                 table.rows.append(Row("", top, True, own))
             continue
         following = lines[number + 1][0] if number + 1 < len(lines) else ""
-        if len(cells) > 2 and _is_header(cells) and following.count(_separator(body)) == body.count(_separator(body)):
+        if len(cells) > 2 and _is_header(cells) and following.count(mark) == body.count(mark):
             columns = [cell[0] for cell in cells]
             continue
         if len(pairs) > 2 and sum(len(pair[0]) + 3 for pair in pairs) >= len(body):

@@ -81,10 +81,11 @@ def find(text: str, question: str = "", known: Iterable[str] = ()) -> list[Span]
         spans += [match.span() for match in _KEY.finditer(text)]
     if question and (asked := _ASKS_FOR.search(question)):
         spans += _answers(text, bool(asked["whole"]))
+    retypes = known and len(text) < 120 and _RETYPES.search(lower)
     for secret in known:
         if secret in text:
             spans += [m.span() for m in re.finditer(rf"(?<![A-Za-z0-9]){re.escape(secret)}(?![A-Za-z])", text)]
-        if len(text) < 120 and _RETYPES.search(lower):
+        if retypes:
             spans += [m.span() for m in _WORD.finditer(text) if SequenceMatcher(None, m[0], secret).ratio() >= 0.7]
     return spans
 
@@ -98,6 +99,10 @@ def hide(text: str, spans: list[Span]) -> str:
     return "".join(characters)
 
 
+def hide_all(text: str, known: Iterable[str] = ()) -> str:
+    return hide(text, find(text, known=known))
+
+
 def hide_field(key: str, value: str, known: Iterable[str] = ()) -> str:
     """A field of a tool's call or result, judged by its name as well as its content."""
     holds = _key_holds(key)
@@ -107,7 +112,7 @@ def hide_field(key: str, value: str, known: Iterable[str] = ()) -> str:
         return HIDDEN * (len(value) - 4) + value[-4:]
     if (len(value) < 11 and not known) or (holds == "id" and value.isdigit()):
         return value
-    return hide(value, find(value, known=known))
+    return hide_all(value, known)
 
 
 @lru_cache(maxsize=4096)
@@ -124,7 +129,7 @@ def _number(match: re.Match[str]) -> Span | None:
     places = [start + n for n, char in enumerate(match[0]) if char.isdigit()]
     digits = fold("".join(match.string[place] for place in places))
     card = _CARD.match(digits)
-    if card is None or _NOT_A_CARD.search(match.string, max(0, start - 32), start):
+    if card is None or _is_named_otherwise(match):
         return None
     length = card.end()
     if length < len(places) and places[length] == places[length - 1] + 1:
@@ -135,8 +140,11 @@ def _number(match: re.Match[str]) -> Span | None:
 
 def _is_a_card(match: re.Match[str]) -> bool:
     digits = fold(re.sub(r"\D", "", match[0]))
-    named_otherwise = _NOT_A_CARD.search(match.string, max(0, match.start() - 32), match.start())
-    return _CARD.fullmatch(digits) is not None and _luhn(digits) and not named_otherwise
+    return _CARD.fullmatch(digits) is not None and _luhn(digits) and not _is_named_otherwise(match)
+
+
+def _is_named_otherwise(number: re.Match[str]) -> bool:
+    return _NOT_A_CARD.search(number.string, max(0, number.start() - 32), number.start()) is not None
 
 
 def _luhn(digits: str) -> bool:

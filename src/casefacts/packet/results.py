@@ -40,7 +40,7 @@ def heading(exchange: Exchange, decision: Record | None, issue: str | None) -> N
         note.text = f"{name}({', '.join(filter(None, (listed, more)))})"
         return note
     label, note.tier, note.bonus = _OUTCOMES.get(record.status if record else "done", _OUTCOMES["stated"])
-    if exchange.timed_out and record and record.type == "call" and not record.declared:
+    if exchange.unsettled and exchange.acts:
         label, note.tier, note.bonus = "timed out, not confirmed, may have taken effect: ", Tier.SETTLED, 10.0
     if decision:
         label, note.tier, note.bonus = (

@@ -3,6 +3,8 @@
 A line gives the current value before the one that it replaced, and carries the later words on its subject.
 """
 
+from itertools import islice
+
 from casefacts import markers
 from casefacts.extract.reading import Sentence
 from casefacts.extract.values import VALUE_TYPES, Value
@@ -84,12 +86,7 @@ def said(history: History, source: Source, lead: str = "") -> str:
 
 
 def _correction(history: History, record: Record) -> Note:
-    chain: list[Record] = []
-    old = record
-    while old.replaces and len(chain) < _CHAIN:
-        old = history.fold.records[old.replaces]
-        if old.value != record.value:
-            chain.append(old)
+    chain = list(islice((old for old in history.fold.earlier(record) if old.value != record.value), _CHAIN))
     if record.type in VALUE_TYPES:
         replaced = ", then ".join(clean(old.value) for old in reversed(chain))
         note = _note(

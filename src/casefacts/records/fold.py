@@ -92,6 +92,12 @@ class Fold:
         again = (self.said.get((by, term_of(text))) for by in ("customer", "application"))
         return None if any(record and record.status == "current" for record in again) else old
 
+    def earlier(self, record: Record) -> Iterator[Record]:
+        """The records that this one has taken the place of, the newest first."""
+        while record.replaces:
+            record = self.records[record.replaces]
+            yield record
+
     def last_with_a_value(self, record: Record) -> Record:
         """The record itself or, if it is a failed lookup, the reading from before the failure."""
         while not record.value and record.replaces:
