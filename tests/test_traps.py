@@ -160,3 +160,24 @@ def test_a_reversal_for_one_order_outranks_an_earlier_approval_for_the_case():
     case.revoke(case.commit("Refund", by="Dana", action="refund", issue="SO-1042"), by="Omar", reason="fraud")
     assert not case.check("refund", {"order_id": "SO-1042"})
     assert case.check("refund", {"order_id": "SO-1043"})
+
+
+def test_advice_about_passwords_hides_nothing_in_the_next_message():
+    messages = said("Any tips?", "A long password is safest.", "You took $312.40 for order SO-1042.", "OK.")
+    assert {"$312.40", "SO-1042"} <= {record.value for record in case_of(*messages).state().records}
+
+
+@pytest.mark.parametrize(
+    ("ask", "reply"), [("I need your password.", "sure, here you go Hunter2024x"), ("Password.", "Hunter2024x")]
+)
+def test_a_password_asked_for_without_a_question_is_hidden(ask, reply):
+    assert "Hunter" not in packed(said("Help.", ask, reply, "Thanks."), 900)
+
+
+def test_two_tools_that_disagree_stand_side_by_side():
+    lookups = [
+        *tool("get_order", {"order_id": "SO-1042"}, {"delivery_date": "2026-05-04"}),
+        *tool("get_shipment", {"order_id": "SO-1042"}, {"delivery_date": "2026-05-11"}),
+    ]
+    line = "disputed: get_order: delivery_date=2026-05-04 vs get_shipment: delivery_date=2026-05-11"
+    assert line in packed(said("When does it come?", lookups, "One moment."))

@@ -21,6 +21,9 @@ _BOUNDARY_MISSED = re.compile(
 )
 _CLAUSE_BREAK = re.compile(r"[,;，、،]\s|[，、]| [-–—] | (?=(?:but|and|so|because|though) )")
 _ANSWER_LEAD = re.compile(r"(?i)(?:(?:yes|yeah|sure|ok|okay),? )?(?:(?:it is|it['’]?s) )?")
+_WANTS = re.compile(
+    r"(?i)\b(?:please|needs?|requires?|enter|type|give|provide|send|tell|read|confirm|verify|share|what)\b|:$"
+)
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -88,7 +91,9 @@ def read(
     if not text.isascii():
         text = _SURROGATE.sub("\ufffd", text)
     question = " ".join(sentence.text for sentence in heard.questions) if heard else ""
-    prompt = question or (heard.sentences[-1].text if heard and heard.sentences else "")
+    last = heard.sentences[-1].text if heard and heard.sentences else ""
+    # "Use a long password" asks for nothing, so the sentence that follows it is no secret. A bare reply may be one.
+    prompt = question or (last if _WANTS.search(last) or text.count(" ") < 3 else "")
     hidden = [(skip + start, skip + end) for start, end in secrets.find(text[skip:], prompt, known_secrets)]
     text = secrets.hide(text, hidden)
     quoted = [(skip + start, skip + end) for start, end in quoting.quoted_spans(text[skip:])]

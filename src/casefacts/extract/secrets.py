@@ -50,6 +50,7 @@ _AFTER_A_LOGIN = re.compile(r"@[\w.-]{3,80}(?: ?[/|] ?|:)(?=\S{0,80}\d)(?!\S{0,8
 _LOGS_IN = re.compile(r"\b(?:log(?:ged|ging)? ?(?:in|on)|sign(?:ed|ing)? ?in|credentials)")
 _IS_MY = re.compile(r"(?<!\S)([!-~]{4,80}) (?:is|was) (?:my|the|our) (?:new |old |current )?$", re.IGNORECASE)
 _RETYPES = re.compile(r"\b(?:sorry|meant?|actually|oops|typo|try|wait|no)\b")
+_NO_SECRET = re.compile(r"\S+@\S+\.\w+|\$\d[\d,]*\.\d\d")  # an email address, or an amount with its cents
 _CARD = re.compile(r"4\d{15}|(?:5[1-5]|2[2-7]|6[025]|35)\d{14}|3[47]\d{13}|3[068]\d{12}")
 _SSN = re.compile(r"\d{3}-\d\d-\d{4}(?![\d-])")
 _KEY = re.compile(r"\b(?:[sr]k[-_](?:live|test|proj|ant)[-_]|sk-|gh[pos]_|xox[bp]-|AKIA)[\w-]{16,200}")
@@ -212,5 +213,5 @@ def _answers(text: str, whole: bool) -> list[Span]:
             (m.start(), m.end() - 4) for m in _DOCUMENT.finditer(text) if m[0].split(" ")[0].lower() not in EMPTY
         ] or [(m.start(), m.end() - 4) for m in _LONG_NUMBER.finditer(text)]
     words = [m for m in _WORD.finditer(text) if m[0].lower().replace("'", "") not in _PREDICATES and len(m[0]) > 2]
-    odd = [m for m in words if not m[0].replace("'", "").isalpha() and not re.fullmatch(r"\S+@\S+\.\w+", m[0])]
+    odd = [m for m in words if not m[0].replace("'", "").isalpha() and not _NO_SECRET.fullmatch(m[0])]
     return [m.span() for m in odd or (words if len(words) == 1 and "@" not in text else [])]

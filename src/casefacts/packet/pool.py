@@ -20,6 +20,7 @@ from casefacts.packet.pointing import Result, mentions
 from casefacts.packet.results import Rows, heading
 from casefacts.packet.setting import setting_of
 from casefacts.packet.speech import speech_notes
+from casefacts.packet.statuses import disputes_between_tools
 from casefacts.wire.tools import RECALL
 
 ROWS_PER_RESULT = 14
@@ -142,6 +143,7 @@ class Pool:
         history, message = self.history, entry.message
         setting = setting_of(history, entry) if message.text or message.attachments else None
         notes = speech_notes(history, entry, setting) if setting else []
+        notes += disputes_between_tools(history, message.event) if message.results else []
         self.price(notes)
         named = mentions(history.reading(message.event))
         for exchange in entry.exchanges if message.calls else ():

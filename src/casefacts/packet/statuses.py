@@ -139,6 +139,12 @@ def _release(history: History, hold: Record) -> Note:
     return note
 
 
+def disputes_between_tools(history: History, event: int) -> list[Note]:
+    """The lines for a result's fields that another tool contradicts."""
+    fields = (record for record in history.fold.of_event.get(event, ()) if record.by == "tool" and not record.declared)
+    return [note for record in fields if record.status == "disputed" and (note := _dispute(history, record))]
+
+
 def _dispute(history: History, record: Record) -> Note | None:
     """One line for both sides, made for the side that came later."""
     other = record.history[-1].source if not record.about else history.fold.records[record.about].source
